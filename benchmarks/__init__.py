@@ -1,0 +1,1 @@
+"""Times cperceptron beside its peers; see docs/benchmarks.md."""
