@@ -7,6 +7,7 @@ import os
 import pkgutil
 import sys
 from pathlib import Path
+from unittest import mock
 
 
 def main():
@@ -21,9 +22,7 @@ def main():
     args.thread_counts = [args.threads] if args.threads else [2, 1]
     args.threads, args.results, args.faults = args.thread_counts[0], {}, []
 
-    # These would hold the peers to a slower BLAS kernel. OpenBLAS reads them when NumPy is first imported.
-    os.environ.pop("OPENBLAS_CORETYPE", None)
-    os.environ.pop("OPENBLAS_L2_SIZE", None)
+    load_blas()
     from . import harness, report
 
     modules = {module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])}
@@ -46,6 +45,18 @@ def main():
             args.json.write_text(json.dumps(args.results, indent=1, default=float))
     if args.faults:
         sys.exit("\nFailed checks:\n" + "\n".join(args.faults))
+
+
+def load_blas():
+    """Give each peer its quicker kernel; every copy of OpenBLAS reads these variables as it loads.
+
+    A pinned kernel slows NumPy and SciPy, but helps mlpack, whose older copy does not know recent processors.
+    """
+    names = [name for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE") if name in os.environ]
+    pinned = {name: os.environ.pop(name) for name in names}
+    importlib.import_module("scipy.linalg")
+    with mock.patch.dict(os.environ, pinned):
+        importlib.import_module("mlpack")
 
 
 def positive(text):

@@ -34,6 +34,8 @@ SEPARABLE = {
     "NAND": ([[0, 0], [0, 1], [1, 0], [1, 1]], [1, 1, 1, 0]),
     "-1 | 0 | 1": ([[-1], [0], [1]], [0, 1, 2]),
 }
+# What the plain loop gives on sonar with r=0.1 and k=0.001: its passes, and then w[0] and b.
+SONAR_PASSES, SONAR_ANSWER = 275_900, (38.58993000048713, -21.90000000000004)
 
 
 class Split(NamedTuple):
@@ -68,6 +70,12 @@ def table(name, folder):
     file, label = TABLES[name]
     cells = np.loadtxt(Path(folder, "tables", file), delimiter=",", dtype=str)
     return np.delete(cells, label, axis=1).astype(float, order="C"), np.array(cells[:, label].tolist())
+
+
+def sonar(folder):
+    """Unscaled, with mines as 1."""
+    X, y = table("sonar", folder)
+    return X, (y == "M").astype(int)
 
 
 def sms(folder):

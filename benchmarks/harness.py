@@ -15,8 +15,6 @@ from unittest import mock
 
 from threadpoolctl import threadpool_limits
 
-MOST_ROUNDS = 7
-
 
 @dataclass
 class Timing:
@@ -33,14 +31,14 @@ class Timing:
         return peer.seconds / self.seconds, min(theirs) / max(ours), max(theirs) / min(ours)
 
 
-def race(calls, repeats=None, *, budget=1.0, least=2):
+def race(calls, repeats=None, *, budget=1.0, least=2, most=7):
     """Time a dict of functions in turn, round after round, and return a dict of `Timing`s.
 
-    Each gets `repeats` samples. Without that, one drops out once it has `least` samples and has used `budget`
-    seconds. A quick function is warmed up first, and called many times for each sample.
+    Each gets `repeats` samples. Without that it gets up to `most`, and drops out once it has `least` and has
+    used `budget` seconds. A quick function is warmed up first, and called many times a sample.
     """
     timings, batch, spent = {key: Timing() for key in calls}, {}, dict.fromkeys(calls, 0.0)
-    for round_ in range(repeats or MOST_ROUNDS):
+    for round_ in range(repeats or most):
         for key, call in calls.items():
             if not repeats and round_ >= least and spent[key] > budget:
                 continue
