@@ -1,0 +1,44 @@
+"""The compiled core. `kernels` is the best of its builds that this CPU can run."""
+
+import os
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+BUILDS = ("baseline", "avx2", "avx512")
+
+
+def available() -> list[str]:
+    """The builds that are compiled and that this CPU can run, slowest first."""
+    if find_spec(f"{__name__}.cpu") is None:
+        raise ImportError(
+            "cperceptron's core is not compiled here. In its checkout, run `pip install -e .`; "
+            "to use an installed copy instead, start Python in another folder."
+        )
+    supported = import_module(f"{__name__}.cpu").supported()
+    return [name for name in supported if find_spec(f"{__name__}.{name}")]
+
+
+def load(name: str | None) -> Any:
+    """The named build, or the fastest."""
+    builds = available()
+    wanted = (name or "").strip().lower() or builds[-1]
+    if wanted not in BUILDS:
+        raise ImportError(f"CPERCEPTRON_ISA is {name!r}, but must be one of {', '.join(BUILDS)}")
+    if wanted not in builds:
+        raise ImportError(
+            f"CPERCEPTRON_ISA asks for {wanted}, which this CPU or this installation lacks; "
+            f"it can run {', '.join(builds)}"
+        )
+    return import_module(f"{__name__}.{wanted}")
+
+
+def isa() -> str:
+    """The name of the build in use: "baseline", "avx2" or "avx512"."""
+    return kernels.__name__.rpartition(".")[2]
+
+
+if TYPE_CHECKING:
+    from cperceptron._core import kernels as kernels
+else:
+    kernels = load(os.environ.get("CPERCEPTRON_ISA"))

@@ -1,0 +1,106 @@
+# Entry points over many rows. Each does the rows start..stop that Python gives it, without the GIL.
+
+ctypedef fused Job:
+    Scanning
+    Averaging
+    Classifying
+    Training
+
+
+cdef inline Fault work_on(Job* job, const Span* span, Row* kind) noexcept nogil:
+    if Job is Scanning:
+        return scan_span(job, span, kind)
+    elif Job is Averaging:
+        return average_span(job, span, kind)
+    elif Job is Classifying:
+        return classify_span(job, span, kind)
+    else:
+        return train_span(job, span, kind)
+
+
+cdef Fault work(Job* job, const Span* span) noexcept nogil:
+    """The one place where the storage of X, known at run time, picks a compiled kernel."""
+    cdef bint doubles = span.X.value_size == 8
+    if span.X.index_size == 0:
+        return work_on(job, span, <Dense64*>NULL) if doubles else work_on(job, span, <Dense32*>NULL)
+    if span.X.index_size == 4:
+        return work_on(job, span, <Sparse64x32*>NULL) if doubles else work_on(job, span, <Sparse32x32*>NULL)
+    return work_on(job, span, <Sparse64x64*>NULL) if doubles else work_on(job, span, <Sparse32x64*>NULL)
+
+
+cdef int work_through(Job* job, Cursor cursor, Py_ssize_t start, Py_ssize_t stop) except -1:
+    cdef Fault fault = NO_FAULT
+    if not 0 <= start <= stop <= cursor.count:
+        raise ValueError("there are no such rows")
+    with nogil:
+        while start < stop and not fault:
+            cursor.move(start, stop)
+            fault = work(job, &cursor.span)
+            start = cursor.span.stop
+            if Job is Classifying:
+                if job.errors >= job.cap:
+                    break
+    return fault
+
+
+def scan(Rows rows not None, Py_ssize_t start, Py_ssize_t stop):
+    """Returns a fault, or none and the largest magnitude."""
+    cdef Scanning job = Scanning(0)
+    return work_through(&job, Cursor(rows, None, 1), start, stop), job.largest
+
+
+def set_mean(Table mean not None, Table last not None, Table sums not None, double visits, Rows rows=None):
+    """mean = last - sums / visits: all of it, or only what scoring `rows` needs. Returns a fault."""
+    cdef Averaging job = Averaging(&mean.weights, &last.weights, &sums.weights, visits)
+    mean.check_like(last)
+    mean.check_like(sums)
+    mean.weights.peak = last.weights.peak + sums.weights.peak / visits
+    if rows is None or mean.by_class:
+        with nogil:
+            average(&job, 0, mean.weights.size)
+        return NO_FAULT
+    mean.check_fits(rows)
+    return work_through(&job, Cursor(rows, None, mean.weights.classes), 0, rows.X.count)
+
+
+cdef int classify_rows(
+    Classifying* job, Table table, Rows rows, order, Py_ssize_t start, Py_ssize_t stop
+) except -1:
+    cdef double[::1] block = np.zeros(block_size(stop - start, table.weights.classes))
+    table.check_fits(rows)
+    if table.by_class:
+        raise ValueError("scoring needs a table stored by feature")
+    job.weights, job.block = &table.weights, &block[0]
+    return work_through(job, Cursor(rows, order, table.weights.classes), start, stop)
+
+
+def score(Table table not None, Rows rows not None, Py_ssize_t start, double[:, ::1] out not None):
+    """Fill `out` with the scores of the rows from `start` on. Returns a fault."""
+    cdef Classifying job = Classifying(NULL, False, NULL, &out[0, 0], NULL, NULL, NULL, 0, INFINITY, start)
+    if out.shape[1] != table.weights.classes:
+        raise ValueError("out needs a column for each class")
+    return classify_rows(&job, table, rows, None, start, start + out.shape[0])
+
+
+def classify(Table table not None, Rows rows not None, Tie tie, Py_ssize_t start, Py_ssize_t[::1] out not None):
+    """Fill `out` with the class numbers of the rows from `start` on. Returns a fault."""
+    cdef Classifying job = Classifying(NULL, tie == POSITIVE, NULL, NULL, &out[0], NULL, NULL, 0, INFINITY, start)
+    return classify_rows(&job, table, rows, None, start, start + out.shape[0])
+
+
+def count_errors(
+    Table table not None, Rows rows not None, const int32_t[::1] labels not None,
+    const double[::1] row_weights, order, Py_ssize_t start, Py_ssize_t stop, double errors, double cap,
+):
+    """Add the weight of the wrong rows to `errors`, at least up to `cap`. Returns a fault and the sum."""
+    cdef Classifying job = Classifying(NULL, False, NULL, NULL, NULL, &labels[0], NULL, errors, cap, 0)
+    check_per_row(rows, labels, row_weights)
+    if row_weights is not None:
+        job.row_weights = &row_weights[0]
+    return classify_rows(&job, table, rows, order, start, stop), job.errors
+
+
+cdef int check_per_row(Rows rows, const int32_t[::1] labels, const double[::1] row_weights) except -1:
+    if labels.shape[0] != rows.X.count or row_weights is not None and row_weights.shape[0] != rows.X.count:
+        raise ValueError("labels and row weights need one value for each row")
+    return 0

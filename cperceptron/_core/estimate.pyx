@@ -1,0 +1,77 @@
+# A dense row's score summed in any order, and how far that can be from the plain score.
+#
+# Both sum the same d rounded products and the bias, whose magnitudes total at most
+# reach = peak * (d * largest + 1). Any order of summing them is within about d * 2^-53 * reach of
+# the true sum (Higham, Accuracy and Stability of Numerical Algorithms, section 4.2), and addition
+# loses nothing to underflow. So two orders differ by twice that, and the gap between two scores
+# by four times. The slack allows eight times and more, which also covers its own rounding.
+
+from libc.float cimport DBL_EPSILON, DBL_MIN
+
+cdef double SAFE_REACH = 1e300  # below it, no sum can overflow
+
+
+cdef inline double slack(const Weights* weights, double largest, bint reordered) noexcept nogil:
+    """A comparison of scores that holds by more than this holds for plain, finite scores."""
+    cdef double reach = weights.peak * (weights.features * largest + 1)
+    if not reach < SAFE_REACH:
+        return INFINITY
+    return reach * ((weights.features + 2) * 4 * DBL_EPSILON) + DBL_MIN if reordered else 0
+
+
+cdef inline bint is_reordered(const Row* row, Py_ssize_t features) noexcept nogil:
+    return Row in DenseRow and features > NARROW
+
+
+cdef inline double estimate(Row row, const double* w, double b, size_t ahead) noexcept nogil:
+    """The score to within the slack. Prefetches a row's worth from `ahead` on, unless that is 0."""
+    cdef lanes sums[4]
+    cdef Py_ssize_t v, k = 0
+    if not is_reordered(&row, row.size):
+        if Row in DenseRow and ahead:
+            prefetch(ahead)
+        return plain_score(row, w, b)
+    sums[0] = splat(0)
+    if row.size >= 4 * LANES:
+        sums[1] = sums[2] = sums[3] = splat(0)
+        while k + 4 * LANES <= row.size:
+            for v in range(4):
+                if ahead and v * LANES * sizeof(row.values[0]) % LINE == 0:
+                    prefetch_far(ahead + k * sizeof(row.values[0]))
+                sums[v] += load64(w + k) * load(row.values + k)
+                k += LANES
+        sums[0] = (sums[0] + sums[1]) + (sums[2] + sums[3])
+    while k + LANES <= row.size:
+        if ahead:
+            prefetch_far(ahead + k * sizeof(row.values[0]))
+        sums[0] += load64(w + k) * load(row.values + k)
+        k += LANES
+    if k < row.size:
+        if ahead:
+            prefetch_far(ahead + k * sizeof(row.values[0]))
+        sums[0] += load64(w + k) * load_first(row.values + k, row.size - k)
+    return total(sums[0]) + b
+
+
+cdef void estimate_pair(
+    const DenseRow* rows, const Weights* weights, Py_ssize_t one, Py_ssize_t other, size_t ahead,
+    double* scores,
+) noexcept nogil:
+    """Estimate TILE rows for two classes of a table stored by class, prefetching as `estimate` does."""
+    cdef const double* w_one = weights.w + one * weights.class_step
+    cdef const double* w_other = weights.w + other * weights.class_step
+    cdef lanes x
+    cdef lanes sums[TILE][2]
+    cdef Py_ssize_t r, k = 0, size = weights.features
+    for r in range(TILE):
+        sums[r][0] = sums[r][1] = splat(0)
+    while k < size:
+        prefetch_far(ahead + k * sizeof(rows.values[0]))
+        for r in range(TILE):
+            x = load(rows[r].values + k) if k + LANES <= size else load_first(rows[r].values + k, size - k)
+            sums[r][0] += load64(w_one + k) * x
+            sums[r][1] += load64(w_other + k) * x
+        k += LANES
+    for r in range(TILE):
+        scores[r * padded(weights.classes) + one] = total(sums[r][0]) + weights.b[one]
+        scores[r * padded(weights.classes) + other] = total(sums[r][1]) + weights.b[other]

@@ -1,0 +1,79 @@
+/* What Cython cannot say: a vector of doubles as wide as this build's registers, and prefetch.
+   lanes.pxd describes each operation. */
+#include <string.h>
+
+#if defined(__GNUC__) && !defined(CPERCEPTRON_SCALAR)
+
+/* The kernels pass tile sizes as arguments, which become constants only when inlined. */
+#undef CYTHON_INLINE
+#define CYTHON_INLINE inline __attribute__((always_inline))
+#define prefetch(address) __builtin_prefetch((const void *)(address), 0, 3)
+#define prefetch_far(address) __builtin_prefetch((const void *)(address), 0, 2)
+
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#define LANES 8
+#define EACH(f) {f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)}
+#define load_first64(p, n) _mm512_maskz_loadu_pd((1 << (n)) - 1, p)
+#define load_first32(p, n) _mm512_cvtps_pd(_mm256_maskz_loadu_ps((1 << (n)) - 1, p))
+#define load32(p) _mm512_cvtps_pd(_mm256_loadu_ps(p))
+#define larger _mm512_max_pd
+#define total _mm512_reduce_add_pd
+#define top _mm512_reduce_max_pd
+#elif defined(__AVX2__)
+#include <immintrin.h>
+#define LANES 4
+#define EACH(f) {f(0), f(1), f(2), f(3)}
+#define load_first64(p, n) _mm256_maskload_pd(p, (__m256i)((__v4di){0, 1, 2, 3} < (long long)(n)))
+#define load_first32(p, n) _mm256_cvtps_pd(_mm_maskload_ps(p, (__m128i)((__v4si){0, 1, 2, 3} < (int)(n))))
+#define load32(p) _mm256_cvtps_pd(_mm_loadu_ps(p))
+#define larger _mm256_max_pd
+#define FOLD(name, op) static inline double name(__m256d v) { \
+    __m128d half = op(_mm256_castpd256_pd128(v), _mm256_extractf128_pd(v, 1)); \
+    return op(half, _mm_unpackhi_pd(half, half))[0]; }
+FOLD(total, _mm_add_pd)
+FOLD(top, _mm_max_pd)
+#else
+#define LANES 2
+#define EACH(f) {f(0), f(1)}
+#define load_first64(p, n) ((lanes){(p)[0], 0})
+#define load_first32 load_first64
+#define load32(p) ((lanes){(p)[0], (p)[1]})
+#define larger(a, b) where_less(a, b, b, a)
+#define total(v) ((v)[0] + (v)[1])
+#define top(v) ((v)[0] < (v)[1] ? (v)[1] : (v)[0])
+#endif
+
+typedef double lanes __attribute__((vector_size(8 * LANES)));
+typedef long long lane_bits __attribute__((vector_size(8 * LANES)));
+static inline lanes where_less(lanes a, lanes b, lanes yes, lanes no) {
+    lane_bits less = (lane_bits)(a < b);
+    return (lanes)(((lane_bits)yes & less) | ((lane_bits)no & ~less));
+}
+
+#else /* No vector types, as under MSVC: one lane. */
+
+#define LANES 1
+#define EACH(f) {f(0)}
+typedef double lanes;
+#define prefetch(address) ((void)0)
+#define prefetch_far prefetch
+#define load_first64(p, n) 0.0
+#define load_first32 load_first64
+#define load32(p) ((double)*(p))
+#define where_less(a, b, yes, no) ((a) < (b) ? (yes) : (no))
+#define larger(a, b) where_less(a, b, b, a)
+#define total(v) (v)
+#define top(v) (v)
+
+#endif
+
+#define SAME(k) x
+#define NUMBER(k) k
+#define OF_ROW(k) rows[k][j]
+static inline lanes splat(double x) { lanes v = EACH(SAME); return v; }
+static inline lanes lane_numbers(void) { lanes v = EACH(NUMBER); return v; }
+static inline lanes column64(const double **rows, Py_ssize_t j) { lanes v = EACH(OF_ROW); return v; }
+static inline lanes column32(const float **rows, Py_ssize_t j) { lanes v = EACH(OF_ROW); return v; }
+static inline lanes load64(const double *p) { lanes v; memcpy(&v, p, sizeof v); return v; }
+static inline void store(double *p, lanes v) { memcpy(p, &v, sizeof v); }

@@ -1,0 +1,128 @@
+# The plain score: ((0 + w[0] x[0]) + w[1] x[1] + ...) + b, with every step rounded to float64.
+# Lanes over rows or over classes compute several at once and leave each one's order as it is.
+
+cdef enum:
+    ROW_GROUP = 8  # rows scored together against one vector
+    TILE = 4  # the most rows, and the most vectors of classes, scored together
+
+
+cdef inline double plain_score(Row row, const double* w, double b) noexcept nogil:
+    cdef double score = 0
+    cdef Py_ssize_t k
+    for k in range(row.size):
+        score += w[column(row, k)] * row.values[k]
+    return score + b
+
+
+cdef double squared_norm(Row row) noexcept nogil:
+    cdef double norm = 0
+    cdef Py_ssize_t k
+    for k in range(row.size):
+        norm += <double>row.values[k] * <double>row.values[k]
+    return norm
+
+
+cdef inline void score_row_group(
+    const real** rows, const Weights* weights, size_t ahead, double* scores
+) noexcept nogil:
+    """Score ROW_GROUP dense rows against one vector, and prefetch as many from `ahead` on."""
+    cdef lanes sums[ROW_GROUP]
+    cdef Py_ssize_t j, v
+    for v in range(ROW_GROUP // LANES):
+        sums[v] = splat(0)
+    for j in range(weights.features):
+        prefetch(ahead + j * ROW_GROUP * sizeof(real))
+        for v in range(ROW_GROUP // LANES):
+            if real is double:
+                sums[v] += splat(weights.w[j]) * column64(rows + v * LANES, j)
+            else:
+                sums[v] += splat(weights.w[j]) * column32(rows + v * LANES, j)
+    for v in range(ROW_GROUP // LANES):
+        store(scores + v * LANES, sums[v] + splat(weights.b[0]))
+
+
+cdef inline void score_tile(
+    const Row* rows, int height, const Weights* weights, Py_ssize_t first, int width, double* scores
+) noexcept nogil:
+    """Score `height` rows with the same columns for `width` vectors of classes from `first` on."""
+    cdef lanes sums[TILE][TILE]
+    cdef const double* w
+    cdef Py_ssize_t k, r, v
+    for r in range(height):
+        for v in range(width):
+            sums[r][v] = splat(0)
+    for k in range(rows[0].size):
+        w = weights.w + column(rows[0], k) * weights.feature_step + first
+        for r in range(height):
+            for v in range(width):
+                sums[r][v] += load64(w + v * LANES) * splat(rows[r].values[k])
+    for r in range(height):
+        for v in range(width):
+            k = first + v * LANES
+            store(scores + r * padded(weights.classes) + k, sums[r][v] + load64(weights.b + k))
+
+
+cdef inline void score_classes(
+    const Row* rows, int height, const Weights* weights, Py_ssize_t first, Py_ssize_t stop, double* scores
+) noexcept nogil:
+    """Score rows for classes first..stop of a table stored by feature. Scores past `stop` are junk."""
+    # Only AVX-512 has the registers for a full tile.
+    cdef int widest = TILE if height == 1 or LANES == 8 else TILE - 1
+    while stop - first > (widest - 1) * LANES:
+        score_tile(rows, height, weights, first, widest, scores)
+        first += widest * LANES
+    if widest > 3 and stop - first > 2 * LANES:
+        score_tile(rows, height, weights, first, 3, scores)
+    elif stop - first > LANES:
+        score_tile(rows, height, weights, first, 2, scores)
+    elif stop > first:
+        score_tile(rows, height, weights, first, 1, scores)
+
+
+cdef inline void prefetch_weights(Row row, const Weights* weights) noexcept nogil:
+    """Ask for the weights that a sparse row will need, if they are too many to be cached."""
+    cdef Py_ssize_t k, line, size = weights.classes * sizeof(double)
+    cdef size_t start
+    if weights.size > 2 * CACHED_WEIGHTS:
+        for k in range(row.size):
+            start = <size_t>(weights.w + column(row, k) * weights.feature_step)
+            if weights.classes > 1:
+                for line in range(min((size + LINE - 1) // LINE, 8)):
+                    prefetch_far(start + line * LINE)
+            prefetch_far(start + size - 1)
+
+
+cdef inline lanes rival_scores(
+    const double* scores, Py_ssize_t first, Py_ssize_t classes, Py_ssize_t label
+) noexcept nogil:
+    """One vector of scores, with minus infinity for `label` and past the last class."""
+    cdef lanes numbers = lane_numbers() + splat(first)
+    cdef lanes distance = numbers - splat(label)
+    cdef lanes real_scores = where_less(numbers, splat(classes), load64(scores + first), splat(-INFINITY))
+    return where_less(distance * distance, splat(1), splat(-INFINITY), real_scores)
+
+
+cdef inline double best_score(const double* scores, Py_ssize_t classes, Py_ssize_t label) noexcept nogil:
+    """The highest score of any class but `label`."""
+    cdef lanes best = rival_scores(scores, 0, classes, label)
+    cdef Py_ssize_t first = LANES
+    while first < classes:
+        best = larger(best, rival_scores(scores, first, classes, label))
+        first += LANES
+    return top(best)
+
+
+cdef inline Py_ssize_t class_reaching(
+    const double* scores, Py_ssize_t classes, Py_ssize_t label, double bar, double direction
+) noexcept nogil:
+    """The first (direction -1) or last (+1) class but `label` that scores at least `bar`."""
+    cdef lanes numbers, found = splat(-INFINITY)
+    cdef Py_ssize_t first = 0
+    cdef double number
+    while first < classes:
+        numbers = (lane_numbers() + splat(first)) * splat(direction)
+        found = larger(found, where_less(rival_scores(scores, first, classes, label), splat(bar), found, numbers))
+        first += LANES
+    number = top(found) * direction
+    # Another thread may have changed the weights to anything; the result must still be a class.
+    return <Py_ssize_t>number if 0 <= number < classes else 0

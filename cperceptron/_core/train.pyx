@@ -1,0 +1,278 @@
+# The training loop. A visit scores a row and, unless the row is right by more than its threshold,
+# moves the weights towards it:
+#
+#     w += step * x        u += (visits * step) * x        step = rate * sign * row weight
+#
+# The mean of the weights after each visit is then w - u / visits. Estimated scores decide a row
+# only when they clear the slack, so every decision is the one that plain scores would give.
+
+from libc.math cimport isfinite
+
+cpdef enum Tie:
+    POSITIVE
+    NEGATIVE
+    MISTAKE
+
+cdef struct Terms:
+    double rate, margin
+    Tie tie
+    bint intercept
+    bint joint  # with many classes: the true class against its best rival, not each against the rest
+
+cdef struct Training:
+    Terms rule
+    Weights weights
+    Weights sums  # u; its w is NULL when there is no average
+    double visits
+    double largest  # of the values in X
+    # By row number. Row weights may be NULL, and so may norms, where 0 means not yet known.
+    const int32_t* labels
+    const double* row_weights
+    double* norms
+    double* scores  # scratch for TILE rows of padded classes
+    # Counts, which go on from span to span.
+    int64_t updates, mistakes
+    double mistaken_weight
+    # Other weights, whose errors are counted while each row is at hand anyway. Their w may be NULL.
+    Weights audited
+    int64_t audited_errors
+    # Where the next update's (epoch, row number) goes, or NULL.
+    int64_t* trace
+    int64_t epoch
+
+cdef struct Visit:
+    int32_t label
+    double step, threshold
+    bint mistake, update
+
+cdef enum Layout:
+    ONE_VECTOR
+    BY_FEATURE
+    BY_CLASS
+
+
+@cython.final
+cdef class Rule:
+    cdef Terms terms
+
+    def __cinit__(self, double rate, Tie tie, double margin=0, bint intercept=True, bint joint=True):
+        self.terms = Terms(rate, margin, tie, intercept, joint)
+
+
+cdef inline void update(Training* t, Py_ssize_t c, Row row, double step) noexcept nogil:
+    cdef double extent = max(t.largest, 1)
+    add_row(&t.weights, c, row, step, step if t.rule.intercept else 0, extent)
+    if t.sums.w:
+        step = t.visits * step
+        add_row(&t.sums, c, row, step, step if t.rule.intercept else 0, extent)
+
+
+cdef inline double threshold(Training* t, Py_ssize_t i, Row row, double step) noexcept nogil:
+    """A share of what an update would move this row's score."""
+    cdef double norm = t.norms[i] if t.norms else 0
+    if norm == 0:
+        norm = squared_norm(row)
+        if t.norms:
+            t.norms[i] = norm
+    return t.rule.margin * step * (norm + t.rule.intercept)
+
+
+cdef double settle(Row row, const double* w, double b) noexcept nogil:
+    """The plain score, out of line because it is rarely needed."""
+    return plain_score(row, w, b)
+
+
+cdef inline Fault audit(Training* t, Row row, int32_t label, double doubt) noexcept nogil:
+    cdef double score = estimate(row, t.audited.w, t.audited.b[0], 0)
+    if fabs(score) > doubt:
+        t.audited_errors += (score > 0) != label
+        return NO_FAULT
+    score = settle(row, t.audited.w, t.audited.b[0])
+    t.audited_errors += (score > 0 or score == 0 and t.rule.tie == POSITIVE) != label
+    return NO_FAULT if isfinite(score) else NOT_FINITE
+
+
+cdef inline Fault visit_two(Training* t, Row row, Visit* visit, double* doubt, size_t ahead) noexcept nogil:
+    cdef double sign = 2 * visit.label - 1
+    cdef double gap = sign * estimate(row, t.weights.w, t.weights.b[0], ahead)
+    cdef bint reordered = is_reordered(&row, row.size)
+    if gap - visit.threshold > doubt[0]:
+        return NO_FAULT
+    if fabs(gap) > doubt[0] and visit.threshold - gap > doubt[0]:
+        visit.mistake, visit.update = gap < 0, True
+    else:
+        gap = sign * settle(row, t.weights.w, t.weights.b[0])
+        if not isfinite(gap):
+            return NOT_FINITE
+        visit.mistake = gap < 0 or gap == 0 and t.rule.tie != (POSITIVE if visit.label else NEGATIVE)
+        visit.update = visit.mistake or 0 < gap <= visit.threshold
+        if reordered:  # The peak only grows, and may be why the estimate did not do.
+            t.weights.peak = measure(t.weights.b, t.weights.size)
+    if visit.update:
+        update(t, 0, row, sign * visit.step)
+    doubt[0] = slack(&t.weights, t.largest, reordered)
+    return NO_FAULT
+
+
+cdef inline bint judge(
+    const Training* t, Visit* visit, const double* scores, double doubt, bint plain, Py_ssize_t* rival
+) noexcept nogil:
+    """Decide a row of many classes. Returns whether plain scores are sure to decide the same."""
+    cdef Py_ssize_t c, classes = t.weights.classes
+    cdef double best = best_score(scores, classes, visit.label)
+    cdef double gap = scores[visit.label] - best
+    cdef bint sure = plain or fabs(gap) > doubt
+    visit.mistake = gap <= 0
+    if t.rule.joint:
+        visit.update = gap <= visit.threshold
+        sure = sure and (plain or fabs(gap - visit.threshold) > doubt)
+        if visit.update:
+            rival[0] = class_reaching(scores, classes, visit.label, best - doubt, -1)
+            sure = sure and (plain or rival[0] == class_reaching(scores, classes, visit.label, best - doubt, 1))
+    else:
+        visit.update = min(scores[visit.label], -best) <= visit.threshold
+        if not plain:
+            for c in range(classes):
+                sure &= fabs((scores[c] if c == visit.label else -scores[c]) - visit.threshold) > doubt
+    return sure
+
+
+cdef inline Fault visit_many(
+    Training* t, Row* rows, Py_ssize_t r, Visit* visit, double* doubt, Layout layout
+) noexcept nogil:
+    """Visit rows[r]. By class, t.scores holds estimates for a tile of rows, and is kept up to date."""
+    cdef Py_ssize_t c, rival = 0, classes = t.weights.classes
+    cdef double* scores = t.scores + r * padded(classes)
+    cdef double sign
+    if layout == BY_FEATURE:
+        score_classes(rows, 1, &t.weights, 0, classes, scores)
+    if layout == BY_FEATURE or not judge(t, visit, scores, doubt[0], False, &rival):
+        if layout == BY_CLASS:
+            for c in range(classes):
+                scores[c] = settle(rows[r], t.weights.w + c * t.weights.class_step, t.weights.b[c])
+            t.weights.peak = measure(t.weights.b, t.weights.size)
+        if doubt[0] == INFINITY and not all_finite(scores, classes):
+            return NOT_FINITE
+        judge(t, visit, scores, 0, True, &rival)
+    if visit.update and t.rule.joint:
+        update(t, visit.label, rows[r], visit.step)
+        update(t, rival, rows[r], -visit.step)
+        if Row in DenseRow:
+            if layout == BY_CLASS and r + 1 < TILE:
+                estimate_pair(rows, &t.weights, visit.label, rival, <size_t>rows.values, t.scores)
+    elif visit.update:
+        for c in range(classes):
+            sign = 1 if c == visit.label else -1
+            if sign * scores[c] <= visit.threshold:
+                update(t, c, rows[r], sign * visit.step)
+                if layout == BY_CLASS:
+                    for rival in range(r + 1, TILE):
+                        t.scores[rival * padded(classes) + c] = estimate(
+                            rows[rival], t.weights.w + c * t.weights.class_step, t.weights.b[c], 0
+                        )
+    if visit.update or layout == BY_CLASS:
+        doubt[0] = slack(&t.weights, t.largest, layout == BY_CLASS)
+    return NO_FAULT
+
+
+cdef inline void estimate_tile(Training* t, const Span* span, Py_ssize_t start, DenseRow* rows) noexcept nogil:
+    """Fetch the next tile of rows and estimate all their scores, prefetching the tile after it."""
+    cdef Py_ssize_t r, c, classes = t.weights.classes
+    cdef DenseRow ahead
+    for r in range(TILE):
+        fetch(span, min(start + r, span.last), rows + r)
+    for c in range(0, classes, 2):
+        fetch(span, min(start + TILE + min(c // 2, TILE - 1), span.last), &ahead)
+        estimate_pair(rows, &t.weights, c, min(c + 1, classes - 1), <size_t>ahead.values, t.scores)
+    for r in range((classes + 1) // 2, TILE):
+        fetch(span, min(start + TILE + r, span.last), &ahead)
+        prefetch_bytes(ahead.values, ahead.size * sizeof(ahead.values[0]))
+
+
+cdef inline size_t look_ahead(
+    const Training* t, const Span* span, Py_ssize_t position, Py_ssize_t distance, Layout layout, Row* kind
+) noexcept nogil:
+    """Prefetch what later visits need. Returns a dense row that the caller is left to prefetch."""
+    cdef Py_ssize_t later = min(position + distance, span.last), i = row_number(span, later)
+    cdef Row row
+    prefetch(<size_t>(t.labels + i))
+    if t.norms:
+        prefetch(<size_t>(t.norms + i))
+    if t.row_weights:
+        prefetch(<size_t>(t.row_weights + i))
+    fetch(span, later, &row)
+    if Row in DenseRow:
+        if layout == BY_FEATURE:
+            prefetch_bytes(row.values, row.size * sizeof(row.values[0]))
+        else:
+            prefetch_far(<size_t>(row.values + row.size - 1))
+    else:
+        # Three steps, since each address comes from the one before: extent, row, weights.
+        i = row_number(span, min(later + distance, span.last))
+        prefetch(<size_t>span.X.starts + i * sizeof(row.columns[0]))
+        prefetch_bytes(row.values, row.size * sizeof(row.values[0]))
+        prefetch_bytes(row.columns, row.size * sizeof(row.columns[0]))
+        fetch(span, min(position + 2, span.last), &row)
+        prefetch_weights(row, &t.weights)
+    return <size_t>row.values
+
+
+cdef inline Fault train_rows(Training* job, const Span* rows_span, Layout layout, Row* kind) noexcept nogil:
+    # Copies, which the compiler can keep in registers across stores to the weights.
+    cdef Training t = job[0]
+    cdef Span span = rows_span[0]
+    cdef Row rows[TILE]
+    cdef Visit visit
+    cdef Fault fault = NO_FAULT
+    cdef Py_ssize_t position, i, r = 0
+    cdef Py_ssize_t distance = min(2 + 8192 // (row_work(&span.X, 1) * 8), 32) if Row in DenseRow else 8
+    cdef size_t ahead
+    cdef double weight
+    cdef bint reordered = layout != BY_FEATURE and is_reordered(kind, span.X.features) or layout == BY_CLASS
+    cdef double doubt = slack(&t.weights, t.largest, reordered)
+    cdef double audit_doubt = slack(&t.audited, t.largest, reordered)
+    if layout == ONE_VECTOR:
+        t.weights.classes = t.weights.feature_step = t.sums.feature_step = 1
+
+    for position in range(span.start, span.stop):
+        ahead = look_ahead(&t, &span, position, distance, layout, kind)
+        if layout != BY_CLASS:
+            fetch(&span, position, rows)
+        elif Row in DenseRow:
+            r = (position - span.start) % TILE
+            if r == 0:
+                estimate_tile(&t, &span, position, rows)
+        i = row_number(&span, position)
+        weight = t.row_weights[i] if t.row_weights else 1
+        visit = Visit(t.labels[i], t.rule.rate * weight, 0, False, False)
+        if t.rule.margin:
+            visit.threshold = threshold(&t, i, rows[r], visit.step)
+
+        if layout == ONE_VECTOR:
+            if t.audited.w:
+                fault = audit(&t, rows[0], visit.label, audit_doubt)
+            fault = fault or visit_two(&t, rows[0], &visit, &doubt, ahead)
+        else:
+            fault = visit_many(&t, rows, r, &visit, &doubt, layout)
+        if fault:
+            break
+
+        t.visits += 1
+        if visit.update:
+            t.updates += 1
+            t.mistakes += visit.mistake
+            t.mistaken_weight += visit.mistake * weight
+            if t.trace:
+                t.trace[0], t.trace[1] = t.epoch, i
+                t.trace += 2
+    job[0] = t
+    return fault
+
+
+cdef Fault train_span(Training* job, const Span* span, Row* kind) noexcept nogil:
+    if job.weights.classes == 1:
+        return train_rows(job, span, ONE_VECTOR, kind)
+    if Row in DenseRow:
+        if job.weights.feature_step == 1:
+            return train_rows(job, span, BY_CLASS, kind)
+    return train_rows(job, span, BY_FEATURE, kind)
