@@ -1,0 +1,106 @@
+"""Driving the core's training loop, which every interface uses."""
+
+from __future__ import annotations
+
+import threading
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cperceptron import _core
+from cperceptron._engine import randomness, rows, threads
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from cperceptron._core.kernels import Rule, Run, Table
+
+_ROWS_WORTH_A_THREAD = 100_000  # shuffling fewer takes about as long as starting one
+_SHUFFLE_PIECE = 1 << 22
+
+
+class Cancelled(Exception):
+    """Another thread failed or was interrupted, so this one's result is not wanted."""
+
+
+class Epochs:
+    """Trains `table` in place on checked data, over the rows in `order` or all of them.
+
+    With a generator, each epoch shuffles the order further. Other keywords go to the core's `Run`.
+    """
+
+    def __init__(
+        self,
+        data: rows.Data,
+        codes: NDArray[np.int32],
+        rule: Rule,
+        table: Table,
+        max_epochs: int,
+        *,
+        order: NDArray[np.uint32] | None = None,
+        generator: np.random.BitGenerator | None = None,
+        n_jobs: int | None = None,
+        cancelled: threading.Event | None = None,
+        **keywords: Any,
+    ) -> None:
+        self._name, self._max_epochs, self._cancelled = data.name, max_epochs, cancelled
+        self._shuffler: _Shuffler | None = None
+        if generator is not None:
+            order = np.arange(data.n_rows, dtype=np.uint32) if order is None else order.copy()
+            if len(order) >= _ROWS_WORTH_A_THREAD and max_epochs > 1 and threads.count(n_jobs) > 1:
+                self._shuffler, generator = _Shuffler(order, generator), None
+        self.run = _core.kernels.Run(
+            data.rows, codes, rule, table, max_epochs, order=order, generator=generator, **keywords
+        )
+
+    def finish(self) -> Run:
+        self.advance(self._max_epochs)
+        return self.run
+
+    def advance(self, until: int) -> None:
+        """Train to the end of epoch number `until`, unless the run ends before."""
+        run = self.run
+        if self._shuffler is None:
+            self._advance(until)
+            return
+        while run.epochs < until and not run.ending:
+            run.use_order(self._shuffler.next_order(last=run.epochs + 1 == self._max_epochs))
+            self._advance(run.epochs + 1)
+
+    def _advance(self, until: int) -> None:
+        # The core comes back every few milliseconds, which is when Python notices Ctrl-C.
+        run = self.run
+        while not run.has_reached(until):
+            if run.advance(until):
+                raise rows.overflow(self._name)
+            if self._cancelled is not None and self._cancelled.is_set():
+                raise Cancelled
+
+
+class _Shuffler:
+    """Draws each epoch's order in a second thread while the epoch before it trains.
+
+    It draws from a twin of the generator, which itself moves on only when an order is really used.
+    """
+
+    def __init__(self, order: NDArray[np.uint32], generator: np.random.BitGenerator) -> None:
+        self._generator, self._twin = generator, randomness.clone(generator)
+        self._order, self._spare = order, np.empty_like(order)
+        self._thread: threading.Thread | None = None
+
+    def next_order(self, last: bool) -> NDArray[np.uint32]:
+        if self._thread is None:
+            self._draw()
+        else:
+            self._thread.join()
+        self._order, self._spare = self._spare, self._order
+        self._generator.state = self._twin.state
+        if not last:
+            self._thread = threading.Thread(target=self._draw, daemon=True)
+            self._thread.start()
+        return self._order
+
+    def _draw(self) -> None:
+        self._spare[:] = self._order
+        for high in range(len(self._spare) - 1, 0, -_SHUFFLE_PIECE):
+            _core.kernels.shuffle(self._spare, self._twin, high, high - _SHUFFLE_PIECE)

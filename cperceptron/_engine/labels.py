@@ -1,0 +1,149 @@
+"""Labels, as sorted classes and an int32 class number for each row."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cperceptron._engine import arrays
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Encoded = tuple[NDArray[Any], NDArray[np.int32]]
+
+MAX_CLASSES = 100_000
+_BLOCK = 1 << 16  # labels at a time, which keeps the temporaries cached
+
+
+def encode(y: object, n_rows: int | None, name: str = "y") -> Encoded:
+    labels = arrays.as_array(y, name)
+    if labels.ndim != 1:
+        raise ValueError(f"{name} should be a 1d array of labels, but has shape {labels.shape}")
+    if n_rows is not None and len(labels) != n_rows:
+        raise ValueError(f"{name} has {len(labels)} labels for {n_rows} rows")
+    if labels.dtype.kind in "cV":
+        raise ValueError(f"Complex data not supported: {name} must hold labels, not {labels.dtype}")
+    if len(labels) == 0:
+        raise ValueError(f"{name} is empty")
+    small = _encode_small_integers(labels) if labels.dtype.kind in arrays.REAL_KINDS else None
+    return small or _encode_any(labels, name)
+
+
+def encode_as(y: object, n_rows: int, classes: NDArray[Any]) -> NDArray[np.int32]:
+    """Class numbers for labels that must be among `classes`."""
+    return _renumber(*encode(y, n_rows), classes)
+
+
+def encode_two(y: object, n_rows: int, classes: NDArray[Any] | None = None) -> Encoded:
+    """The reading of `Perceptron`: the classes it knows, else -1 and +1, else any two labels."""
+    found, codes = encode(y, n_rows)
+    if classes is None:
+        if found.dtype.kind != "b" and set(found.tolist()) <= {-1, 1}:
+            classes = np.array([-1, 1])
+        elif len(found) == 2:
+            classes = found
+        elif len(found) == 1:
+            raise ValueError(f"y has the one label {_listed(found)}; only -1 or +1 can stand alone")
+        else:
+            raise ValueError(f"y must have two labels, but has {len(found)}: {_listed(found)}")
+    return classes, _renumber(found, codes, classes)
+
+
+def check_classes(classes: NDArray[Any], name: str = "y") -> None:
+    """Refuse what a classifier cannot learn: a single class, or measurements."""
+    if classes.dtype.kind in "fO":
+        for label in classes.tolist():
+            if isinstance(label, (float, np.floating)) and not label.is_integer():
+                raise ValueError(f"Unknown label type: continuous. {name} has {label}, which is not a class")
+    if len(classes) < 2:
+        raise ValueError(f"{name} has one class, {_listed(classes)}, but a classifier needs two or more")
+
+
+def stored_classes(stored: object, at_most: int = MAX_CLASSES) -> NDArray[Any]:
+    """Classes from a model file."""
+    classes, codes = encode(stored, None, "classes")
+    if not 2 <= len(classes) == len(codes) <= at_most:
+        raise ValueError("classes has the wrong number of labels")
+    return np.asarray(classes[codes])
+
+
+def _listed(classes: NDArray[Any]) -> str:
+    return ", ".join(map(repr, classes[:8].tolist())) + ", ..." * (len(classes) > 8)
+
+
+def _renumber(found: NDArray[Any], codes: NDArray[np.int32], classes: NDArray[Any]) -> NDArray[np.int32]:
+    labels, known = found.tolist(), classes.tolist()
+    if labels == known:
+        return codes
+    numbers = {label: number for number, label in enumerate(known)}
+    renumbered = np.array([numbers.get(label, -1) for label in labels], np.int32)[codes]
+    row = int(renumbered.argmin())
+    if renumbered[row] < 0:
+        raise ValueError(
+            f"y has {labels[codes[row]]!r} at row {row}, but the labels must be {_listed(classes)}"
+        )
+    return renumbered
+
+
+def _encode_small_integers(labels: NDArray[Any]) -> Encoded | None:
+    """The usual labels, whole numbers close together, by counting instead of hashing."""
+    low, high = labels[labels.argmin()].item(), labels[labels.argmax()].item()
+    if not (-(2**31) < low and high < 2**31 and high - low < _BLOCK):
+        return None
+    codes = labels.astype(np.int32)
+    if labels.dtype.kind == "f" and not (codes == labels).all():
+        return None
+    if low:
+        codes -= int(low)
+    blocks = [codes[start : start + _BLOCK] for start in range(0, len(codes), _BLOCK)]
+    width = int(high - low) + 1
+    present = np.ones(width, bool) if width <= 2 else np.zeros(width, bool)
+    for block in blocks:
+        if present.all():
+            break
+        present[block] = True
+    offsets = present.nonzero()[0]
+    if len(offsets) < width:
+        numbers = present.cumsum(dtype=np.int32) - 1
+        for block in blocks:
+            block[:] = numbers.take(block)
+    return (offsets + int(low)).astype(labels.dtype), codes
+
+
+def _encode_any(labels: NDArray[Any], name: str) -> Encoded:
+    numbers: dict[Any, int] = defaultdict(count().__next__)  # in order of appearance
+    codes = np.empty(len(labels), np.int32)
+    for start in range(0, len(labels), _BLOCK):
+        block = labels[start : start + _BLOCK].tolist()
+        try:
+            codes[start : start + _BLOCK] = np.fromiter(map(numbers.__getitem__, block), np.int32, len(block))
+        except TypeError as error:
+            raise TypeError(f"Unknown label type: {name} must hold numbers or text ({error})") from None
+        if len(numbers) > MAX_CLASSES:
+            break
+    for label, number in numbers.items():
+        if _is_missing(label):
+            row = np.argmax(codes == number)
+            raise ValueError(
+                f"{name} has {'NaN' if repr(label) == 'nan' else label} at row {row}, not a label"
+            )
+    if len(numbers) > MAX_CLASSES:
+        raise ValueError(f"Unknown label type: {name} has over {MAX_CLASSES:,} labels; is it continuous?")
+    try:
+        ordered = sorted(numbers)
+    except TypeError as error:
+        raise TypeError(f"Unknown label type: {name} mixes kinds of labels ({error})") from None
+    ranks = np.empty(len(ordered), np.int32)
+    ranks[[numbers[label] for label in ordered]] = np.arange(len(ordered))
+    dtype = object if labels.dtype.kind == "T" else labels.dtype  # NumPy saves StringDType only by pickle.
+    return np.fromiter(ordered, dtype, len(ordered)), ranks[codes]
+
+
+def _is_missing(label: Any) -> bool:
+    # pandas' NA equals nothing and is no bool, so it is told by what the comparison returns.
+    equal = label == label
+    return label is None or not (equal is True or equal is np.True_) or label in (np.inf, -np.inf)

@@ -1,0 +1,195 @@
+"""A linear classifier's state: its weights, their running average, and how training went."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from cperceptron import _core
+from cperceptron._engine import checks, labels, predict, randomness, rows, tables
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from cperceptron._core.kernels import Table
+    from cperceptron._engine.modelfile import State
+
+NAME = "PerceptronClassifier"  # what errors call the model
+STOP_REASONS = ("no_updates", "no_progress", "max_iter", "callback")
+_LOG_KINDS = {"updates": "i", "mistakes": "i", "accuracy": "f", "validation_accuracy": "f"}
+
+
+class Learner:
+    """Training goes on from `last`, `sums` and `visits`. Predictions use the weights named by `kept`."""
+
+    def __init__(self, classes: NDArray[Any], last: Table) -> None:
+        self.classes, self.last = classes, last
+        self.n_features = last.shape[1]
+        self.sums: Table | None = None
+        self.visits = 0
+        self.best: Table | None = None
+        self.kept = "last"
+        self.generator: np.random.BitGenerator | None = None
+        self.log: dict[str, list[Any]] = {"updates": [], "mistakes": [], "accuracy": []}
+        self.stop_reason = "max_iter"
+        self.converged = False
+        # Derived from the above, each with the (visits, kept) that it was made for.
+        self._mean: Table | None = None
+        self._table: tuple[int, str, Table] = (-1, "", last)
+        self._coef: tuple[int, str, NDArray[np.float64]] | None = None
+
+    @classmethod
+    def blank(cls, classes: NDArray[Any], n_features: int, by_class: bool = False) -> Self:
+        return cls(classes, tables.zeros(n_features, n_vectors(classes), by_class))
+
+    def copy(self, by_class: bool = False) -> Self:
+        """A learner that trains on from here without touching this one."""
+        twin = type(self)(self.classes, self.last.copy(by_class))
+        twin.sums, twin.visits = self.sums and self.sums.copy(by_class), self.visits
+        twin.generator = self.generator and randomness.clone(self.generator)
+        return twin
+
+    def with_weights(self, coef: object, intercept: object) -> Self:
+        """A learner with these weights, whose average starts afresh."""
+        twin = type(self)(
+            self.classes, tables.from_arrays(coef, intercept, self.last.shape, ("coef_", "intercept_"))
+        )
+        twin.generator, twin.log = self.generator and randomness.clone(self.generator), self.log
+        return twin
+
+    @property
+    def n_iter(self) -> int:
+        return len(self.log["updates"])
+
+    @property
+    def history(self) -> list[dict[str, Any]]:
+        return [self.record(epoch) for epoch in range(self.n_iter)]
+
+    def record(self, epoch: int) -> dict[str, Any]:
+        return {name: values[epoch] for name, values in self.log.items()}
+
+    @property
+    def coef(self) -> NDArray[np.float64]:
+        """A read-only copy, since writing to it could not reach the average behind it."""
+        if self._coef is None or self._coef[:2] != (self.visits, self.kept):
+            self._coef = self.visits, self.kept, _frozen(self.table().w)
+        return self._coef[2]
+
+    @property
+    def intercept(self) -> NDArray[np.float64]:
+        return _frozen(self.table().b)
+
+    def table(self) -> Table:
+        """The kept weights, ready for scoring."""
+        visits, kept, table = self._table
+        if visits != self.visits or kept != self.kept:
+            table = self.weights(self.kept)
+            self._table = self.visits, self.kept, table
+        return table
+
+    def weights(self, which: str) -> Table:
+        """The "last", "average" or "best" weights, ready for scoring until training goes on."""
+        table = self.best if which == "best" and self.best else self.last
+        if which == "average" and self.sums and self.visits:
+            table = self._mean_table()
+            _core.kernels.set_mean(table, self.last, self.sums, self.visits)
+        return table.copy() if table.by_class else table
+
+    def predict(self, X: object, n_jobs: int | None = None) -> NDArray[Any]:
+        if type(X) is np.ndarray and (number := _core.kernels.classify_one(self.table(), X)) >= 0:
+            return self.classes[number : number + 1].copy()
+        data = self.read(X, n_jobs, once=True)
+        return predict.labels(self._table_for(data), data, self.classes, _core.kernels.Tie.MISTAKE)
+
+    def decision_function(self, X: object, n_jobs: int | None = None) -> NDArray[np.float64]:
+        data = self.read(X, n_jobs, once=True)
+        return predict.scores(self._table_for(data), data)
+
+    def read(self, X: object, n_jobs: int | None, once: bool = False) -> rows.Data:
+        data = rows.read(X, once=once, n_jobs=n_jobs)
+        data.expect_features(self.n_features, NAME)
+        return data
+
+    def store_by_feature(self) -> None:
+        """Return to the layout that suits any later batch."""
+        if self.last.by_class:
+            self.last, self.sums = self.last.copy(), self.sums and self.sums.copy()
+
+    def reset_average(self, sums: Table) -> None:
+        """Average from here on, in zeroed `sums`."""
+        self.sums, self.visits = sums, 0
+        self._table, self._coef = (-1, "", self.last), None
+
+    def _mean_table(self) -> Table:
+        if self._mean is None or self._mean.by_class != self.last.by_class:
+            self._mean = tables.zeros(self.n_features, n_vectors(self.classes), self.last.by_class)
+        return self._mean
+
+    def _table_for(self, data: rows.Data) -> Table:
+        """Weights that are right for these rows. A few sparse ones need not pay for the whole average."""
+        sums, stale = self.sums, self._table[:2] != (self.visits, self.kept)
+        if not (stale and self.kept == "average" and sums and self.visits and data.is_sparse):
+            return self.table()
+        if self.last.by_class or data.n_rows * data.rows.row_work(1) * 8 > self.n_features:
+            return self.table()
+        mean = self._mean_table()
+        data.sweep(lambda *_: _core.kernels.set_mean(mean, self.last, sums, self.visits, data.rows), 0)
+        return mean
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).from_state, (self.to_state(),)
+
+    def to_state(self) -> State:
+        named = {"last": self.last, "sums": self.sums, "best": self.best}
+        return {
+            "classes": self.classes,
+            **{name: table and {"w": table.w, "b": table.b} for name, table in named.items()},
+            "visits": self.visits,
+            "kept": self.kept,
+            "generator": self.generator and self.generator.state,
+            "log": {name: np.array(values, _LOG_KINDS[name] + "8") for name, values in self.log.items()},
+            "stop_reason": self.stop_reason,
+            "converged": self.converged,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        classes = labels.stored_classes(state["classes"])
+        shape = n_vectors(classes), state["last"]["w"].shape[1]
+
+        def table(name: str) -> Table:
+            return tables.from_arrays(state[name]["w"], state[name]["b"], shape)
+
+        learner = cls(classes, table("last"))
+        learner.kept = checks.choice("kept", state["kept"], ("last", "average", "best"))
+        learner.sums = table("sums") if state["sums"] or learner.kept == "average" else None
+        learner.best = table("best") if learner.kept == "best" else None
+        learner.visits = checks.integer("visits", state["visits"], at_least=0, at_most=2**53)
+        learner.check_finite()
+        if state["generator"] is not None:
+            learner.generator = randomness.restore(state["generator"])
+        epochs = (len(state["log"]["updates"]),)
+        for name in {**learner.log, **state["log"]}:
+            learner.log[name] = checks.stored(name, state["log"], _LOG_KINDS[name], epochs).tolist()
+        learner.stop_reason = checks.choice("stop_reason", state["stop_reason"], STOP_REASONS)
+        learner.converged = checks.flag("converged", state["converged"])
+        return learner
+
+    def check_finite(self) -> None:
+        """Raise unless the weights and their average are finite. Their bounds usually settle it."""
+        held = [self.last, self.sums] if self.sums else [self.last]
+        if not sum(table.peak for table in held) < np.inf and not all(
+            table.measure() < np.inf for table in (*held, self.weights("average"))
+        ):
+            raise rows.overflow()
+
+
+def n_vectors(classes: NDArray[Any]) -> int:
+    return 1 if len(classes) == 2 else len(classes)
+
+
+def _frozen(array: NDArray[np.float64]) -> NDArray[np.float64]:
+    copy = array.copy(order="K")
+    copy.flags.writeable = False
+    return copy

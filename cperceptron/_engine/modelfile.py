@@ -1,0 +1,93 @@
+"""The model file: an uncompressed `.npz` of arrays and one JSON header. docs/model-file.md describes it."""
+
+from __future__ import annotations
+
+import json
+import os
+import zipfile
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cperceptron._engine import files
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from numpy.typing import NDArray
+
+State = dict[str, Any]  # of arrays, JSON values and further states
+
+FORMAT_VERSION = 1
+_HEADER = "cperceptron"
+
+
+def write(path: files.Path, kind: str, state: State) -> None:
+    members: dict[str, Any] = {}
+
+    def encode(value: object) -> object:
+        if isinstance(value, np.ndarray) and value.dtype.kind == "O":
+            return {"$objects": value.tolist()}
+        if isinstance(value, np.ndarray):
+            name = f"array_{len(members)}"
+            members[name] = value
+            return {"$array": name}
+        if isinstance(value, np.generic) and value.dtype.kind in "biufU":
+            return value.item()
+        raise TypeError(f"a model file cannot hold {value!r}; use labels that are numbers or text, or pickle")
+
+    header = json.dumps({"kind": kind, "state": state}, default=encode)
+    members[_HEADER] = np.frombuffer(header.encode(), np.uint8)
+    with files.replacing(path) as file:
+        np.savez(file, format_version=np.int64(FORMAT_VERSION), **members)
+
+
+def read(path: files.Path) -> tuple[str, State]:
+    """The kind of model in a file, and its state, which the caller must still check."""
+    with open(os.fspath(path), "rb") as file:
+        with reporting_damage(path, "is not a cperceptron model file, or is damaged"):
+            archive = zipfile.ZipFile(file)
+            # Members that claim more than the file holds could fill the memory.
+            if sum(member.file_size for member in archive.infolist()) > os.fstat(file.fileno()).st_size:
+                raise ValueError("its contents are larger than the file")
+            archive.getinfo(f"{_HEADER}.npy")
+            version = int(_member(archive, "format_version").item())
+        if version > FORMAT_VERSION:
+            raise ValueError(
+                f"{path} has format version {version}, but this release reads up to {FORMAT_VERSION}; "
+                "upgrade cperceptron"
+            )
+        unread = set(archive.namelist())
+
+        def decode(value: State) -> object:
+            if value.keys() == {"$objects"}:
+                return np.fromiter(value["$objects"], object)
+            if value.keys() == {"$array"}:
+                unread.remove(f"{value['$array']}.npy")  # Once each, or a small file could be huge.
+                return _member(archive, value["$array"])
+            return value
+
+        with reporting_damage(path):
+            if version < 1:
+                raise ValueError(f"there is no format version {version}")
+            header = json.loads(_member(archive, _HEADER).tobytes(), object_hook=decode)
+            return str(header["kind"]), dict(header["state"])
+
+
+@contextmanager
+def reporting_damage(path: files.Path, verdict: str = "is a damaged model file") -> Iterator[None]:
+    # zipfile, NumPy and json raise errors of a dozen types between them, and all mean the same here.
+    try:
+        yield
+    except Exception as error:
+        raise ValueError(f"{path} {verdict}: {error!s:.200}") from error
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
+    with archive.open(f"{name}.npy") as member:
+        array: NDArray[Any] = np.lib.format.read_array(member, allow_pickle=False)
+        # Reading to the end is also what makes zipfile verify the checksum.
+        if member.read(1) or array.size > member.tell():
+            raise ValueError(f"{name} is not the size that its header says")
+    return array

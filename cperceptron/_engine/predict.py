@@ -1,0 +1,64 @@
+"""Scores, labels and errors of many rows. The values of X are checked by the scores they give."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cperceptron import _core
+from cperceptron._engine import threads
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from cperceptron._core.kernels import Table
+    from cperceptron._engine.rows import Data
+
+
+def scores(table: Table, data: Data) -> NDArray[np.float64]:
+    """A score for each row, or with many classes a row of them."""
+    n_vectors = table.shape[0]
+    out = np.empty((data.n_rows, n_vectors))
+    data.sweep(lambda start, stop: _core.kernels.score(table, data.rows, start, out[start:stop]), n_vectors)
+    return out[:, 0] if n_vectors == 1 else out
+
+
+def labels(table: Table, data: Data, classes: NDArray[Any], tie: int) -> NDArray[Any]:
+    out = np.empty(data.n_rows, classes.dtype)
+
+    def classify(start: int, stop: int) -> int:
+        numbers = np.empty(stop - start, np.intp)
+        fault = _core.kernels.classify(table, data.rows, tie, start, numbers)
+        if not fault:
+            classes.take(numbers, out=out[start:stop], mode="clip")  # "raise" would buffer `out`
+        return fault
+
+    data.sweep(classify, table.shape[0])
+    return out
+
+
+def errors(
+    table: Table,
+    data: Data,
+    codes: NDArray[np.int32],
+    order: NDArray[np.uint32] | None,
+    row_weights: NDArray[np.float64] | None = None,
+    cap: float = math.inf,
+) -> float:
+    """The weight of the wrong rows among those in `order`, counted until it reaches `cap`.
+
+    The data must have been checked. One thread sums in one order, so that the result is repeatable.
+    """
+    total = 0.0
+    n_rows = data.n_rows if order is None else len(order)
+    for start, stop in threads.chunks(n_rows, data.rows.row_work(table.shape[0])):
+        fault, total = _core.kernels.count_errors(
+            table, data.rows, codes, row_weights, order, start, stop, total, cap
+        )
+        if fault:
+            data.raise_not_finite()
+        if total >= cap:
+            break
+    return total

@@ -1,0 +1,162 @@
+"""X, checked and in a form that the core can read."""
+
+from __future__ import annotations
+
+import mmap
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from cperceptron import _core
+from cperceptron._engine import arrays, sparse, threads
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from numpy.typing import NDArray
+
+MAX_ROWS = 2**32 - 1  # Row numbers, and the draws that shuffle them, have 32 bits.
+_COPY_BLOCK = 1 << 15  # values; a block of a column-major array stays cached while it is turned
+
+
+class Data:
+    """A matrix of a valid type and shape. Its values are checked by `check`, or as they are scored."""
+
+    __slots__ = ("is_sparse", "matrix", "n_features", "n_jobs", "n_rows", "name", "rows")
+
+    def __init__(self, matrix: Any, name: str, once: bool, n_jobs: int | None) -> None:
+        _check_shape(matrix.shape, name)
+        self.n_rows: int = matrix.shape[0]
+        self.n_features: int = matrix.shape[1]
+        self.name, self.n_jobs = name, n_jobs
+        self.is_sparse = not isinstance(matrix, np.ndarray)
+        self.matrix = sparse.as_csr(matrix, name) if self.is_sparse else matrix
+        self.rows = sparse.core_rows(self.matrix, name) if self.is_sparse else _dense(matrix, once, n_jobs)
+
+    def expect_features(self, n_features: int, model: str) -> None:
+        if self.n_features != n_features:
+            raise ValueError(
+                f"{self.name} has {self.n_features} features, "
+                f"but {model} is expecting {n_features} features as input"
+            )
+
+    def check(self) -> None:
+        """Make sure that the rows are fit for training, and tell the core how large they are."""
+        largest = []
+
+        def scan(start: int, stop: int) -> int:
+            fault, found = _core.kernels.scan(self.rows, start, stop)
+            largest.append(found)
+            return fault
+
+        self.sweep(scan, 1)
+        self.rows.largest = max(largest)
+
+    def sweep(self, kernel: Callable[[int, int], int], classes: int) -> None:
+        """Call `kernel(start, stop)` over all rows, in threads. It returns the core's fault, if any."""
+        fault = threads.over_rows(kernel, self.n_rows, self.rows.row_work(classes), self.n_jobs)
+        if fault and self.is_sparse:
+            self.matrix = sparse.canonical_copy(self.matrix, self.name)
+            self.rows = sparse.core_rows(self.matrix, self.name)
+            fault = threads.over_rows(kernel, self.n_rows, self.rows.row_work(classes), self.n_jobs)
+        if fault:
+            self.raise_not_finite()
+
+    def raise_not_finite(self) -> NoReturn:
+        """Name the cause of something not being finite: a value of X, or else overflow."""
+        if self.is_sparse:
+            sparse.raise_if_not_finite(self.matrix, self.name)
+        else:
+            for start, stop in threads.chunks(self.n_rows, self.n_features):
+                block = arrays.convert(self.matrix[start:stop], np.float64)
+                bad = ~np.isfinite(block)
+                if bad.any():
+                    row, column = arrays.first(bad)
+                    raise arrays.not_finite(self.name, block[row, column], (start + row, column))
+        raise overflow(self.name)
+
+
+def overflow(name: str = "X") -> ValueError:
+    return ValueError(f"a score or a weight overflows float64: scale down {name}, the rate or the weights")
+
+
+def read(
+    X: object, name: str = "X", *, once: bool = False, dense_only: bool = False, n_jobs: int | None = None
+) -> Data:
+    """Take X for training, or for reading `once`, which never calls for a whole copy."""
+    if type(X) is np.ndarray or not sparse.is_sparse(X):
+        return Data(arrays.real_array(X, name), name, once, n_jobs)
+    if dense_only:
+        raise _sparse_refused(name)
+    return Data(X, name, once, n_jobs)
+
+
+def as_matrix(X: object) -> tuple[Any, bool]:
+    """X with a single 1-D row made a matrix, and whether it was one."""
+    if sparse.is_sparse(X):
+        return X, False
+    array = arrays.real_array(X, "X")
+    return (array[None], True) if array.ndim == 1 else (array, False)
+
+
+def dense_array(X: object, name: str = "X") -> NDArray[np.float64]:
+    """X as a finite float64 matrix, for work that NumPy does."""
+    if sparse.is_sparse(X):
+        raise _sparse_refused(name)
+    array = arrays.real_array(X, name)
+    _check_shape(array.shape, name)
+    return arrays.finite_floats(array, name)
+
+
+def _sparse_refused(name: str) -> TypeError:
+    return TypeError(f"{name} is sparse: pass {name}.toarray(), or use PerceptronClassifier")
+
+
+def _check_shape(shape: tuple[int, ...], name: str) -> None:
+    if shape[:1] == (0,):
+        raise ValueError(f"{name} has no rows (shape={shape})")
+    if len(shape) != 2:
+        advice = ". Reshape your data with reshape(-1, 1) for one feature, or reshape(1, -1) for one row"
+        raise ValueError(
+            f"{name} must be 2-D, with a row for each sample, but has shape {shape}{advice * (len(shape) == 1)}"
+        )
+    if shape[1] == 0:
+        raise ValueError(f"{name} has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
+    if shape[0] > MAX_ROWS:
+        raise ValueError(f"{name} has {shape[0]:,} rows, but one call takes at most {MAX_ROWS:,}")
+
+
+def _dense(array: NDArray[Any], once: bool, n_jobs: int | None) -> _core.kernels.Rows:
+    kernels, dtype = _core.kernels, arrays.float_type(array.dtype)
+    n_rows, n_features = array.shape
+    if (
+        array.dtype == dtype
+        and array.flags.aligned
+        and (n_features == 1 or array.strides[1] == array.itemsize)
+    ):
+        return kernels.dense_rows(array)
+    if array.size <= _COPY_BLOCK:
+        return kernels.dense_rows(arrays.convert(array, dtype))
+    if once or _is_mapped(array):
+        return kernels.gathered_rows(
+            lambda which: kernels.dense_rows(arrays.convert(array[which], dtype)), n_rows, n_features
+        )
+
+    copy = np.empty(array.shape, dtype)
+    step = max(_COPY_BLOCK // n_features, 16)
+
+    def fill(start: int, stop: int) -> int:
+        with np.errstate(over="ignore"):
+            for row in range(start, stop, step):
+                block = slice(row, min(row + step, stop))
+                copy[block] = array[block]
+        return 0
+
+    threads.over_rows(fill, n_rows, n_features, n_jobs)
+    return kernels.dense_rows(copy)
+
+
+def _is_mapped(array: object) -> bool:
+    while isinstance(array, (np.ndarray, memoryview)):
+        array = array.base if isinstance(array, np.ndarray) else array.obj
+    return isinstance(array, mmap.mmap)

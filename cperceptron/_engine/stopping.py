@@ -1,0 +1,26 @@
+"""When more epochs have stopped helping."""
+
+import math
+
+# An epoch of a small table is too little evidence, and more of them cost next to nothing.
+PATIENT_VISITS = 2_000
+
+
+class Patience:
+    """Runs out when the share of errors has not fallen by more than `tol` for a while.
+
+    A while is `n_iter_no_change` epochs, and at least PATIENT_VISITS row visits.
+    """
+
+    def __init__(self, tol: float | None, n_iter_no_change: int, n_rows: int, max_epochs: int) -> None:
+        self._tol, self._max_epochs = tol or 0.0, max_epochs
+        self._wait = max_epochs if tol is None else max(n_iter_no_change, -(-PATIENT_VISITS // n_rows))
+        self._best, self._epochs = math.inf, 0
+        self.deadline = min(1 + self._wait, max_epochs)
+        """The epoch after which training ends, unless there is progress by then."""
+
+    def observe(self, error_shares: list[float]) -> None:
+        for share in error_shares:
+            self._epochs += 1
+            if share < self._best - self._tol:
+                self._best, self.deadline = share, min(self._epochs + self._wait, self._max_epochs)

@@ -1,0 +1,59 @@
+"""The core's weight tables, to and from NumPy arrays."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cperceptron import _core
+from cperceptron._engine import arrays, checks
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+MAX_WEIGHTS = 2**30  # 8 GiB a table
+
+
+def zeros(n_features: int, n_vectors: int, by_class: bool = False) -> _core.kernels.Table:
+    if n_features * n_vectors > MAX_WEIGHTS:
+        raise ValueError(
+            f"{n_features:,} features times {n_vectors:,} weight vectors is over the limit of "
+            f"{MAX_WEIGHTS:,} weights"
+        )
+    return _core.kernels.Table(n_features, n_vectors, by_class)
+
+
+def from_arrays(
+    w: object, b: object, shape: tuple[int, int], names: tuple[str, str] = ("w", "b")
+) -> _core.kernels.Table:
+    """A checked copy of a row of weights and a bias for each vector."""
+    weights, biases = _shaped(w, names[0], shape), _shaped(b, names[1], shape[:1])
+    table = zeros(shape[1], shape[0])
+    table.w[:], table.b[:] = weights, biases
+    table.measure()
+    return table
+
+
+def from_vector(w: object, b: object, n_features: int) -> _core.kernels.Table:
+    """A checked copy of one vector of weights and its bias."""
+    weights = _shaped(w, "w", (n_features,))
+    table = zeros(n_features, 1)
+    table.w[0], table.b[0] = weights, checks.number("b", b[()] if isinstance(b, np.ndarray) else b)
+    table.measure()
+    return table
+
+
+def vector(table: _core.kernels.Table) -> tuple[NDArray[np.float64], float]:
+    return table.w[0].copy(), float(table.b[0])
+
+
+def _shaped(values: object, name: str, shape: tuple[int, ...]) -> NDArray[np.float64]:
+    array = arrays.real_array(values, name)
+    if array.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
+    return (
+        arrays.finite_floats(array.T, name).T
+        if array.flags.f_contiguous
+        else arrays.finite_floats(array, name)
+    )

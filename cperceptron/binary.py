@@ -1,0 +1,84 @@
+"""`bin_perceptron`: the perceptron as one function, which trains until few enough rows are wrong."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cperceptron import _core
+from cperceptron._engine import checks, labels, rows, tables
+from cperceptron._engine.epochs import Epochs
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+_DEFAULT_WORK = 15_000_000_000  # a few seconds; the unit is one value visited
+_FEWEST_DEFAULT_PASSES = 1000
+
+
+class ConvergenceError(RuntimeError):
+    """`bin_perceptron` did not reach `k`. `w`, `b` and `error_fraction` describe its best pass."""
+
+    def __init__(self, message: str, w: NDArray[np.float64], b: float, error_fraction: float) -> None:
+        super().__init__(message)
+        self.w, self.b, self.error_fraction = w, b, error_fraction
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.args[0], self.w, self.b, self.error_fraction)
+
+
+def bin_perceptron(
+    x: ArrayLike, y: ArrayLike, r: float, k: float, *, max_epochs: int | None = None
+) -> tuple[NDArray[np.float64], float]:
+    """Train from zero weights, row by row in order, until a pass ends with `errors / D < k`.
+
+    `x` has D rows, `y` holds a 0 or 1 for each, and the rate `r` and the tolerated share of errors
+    `k` lie strictly between 0 and 1. A score of zero predicts 0. Returns `w, b`.
+
+    Raises `ConvergenceError` once the weights repeat, or after `max_epochs` passes, which by default
+    follows from the size of `x`.
+    """
+    rate = checks.number("r", r, above=0, below=1)
+    share = checks.number("k", k, above=0, below=1)
+    data = rows.read(x, "x", dense_only=True)
+    codes = labels.encode_as(y, data.n_rows, np.array([0, 1]))
+    if max_epochs is None:
+        max_epochs = _default_passes(data.n_rows, data.n_features)
+    max_epochs = checks.integer("max_epochs", max_epochs, at_least=1)
+    data.check()
+
+    kernels = _core.kernels
+    goal = _most_errors(data.n_rows, share)
+    rule, table = kernels.Rule(rate, kernels.Tie.NEGATIVE), tables.zeros(data.n_features, 1)
+    counting = kernels.Counting.UNTIL_GOAL
+    run = Epochs(data, codes, rule, table, max_epochs, counting=counting, goal=goal).finish()
+    w, b = tables.vector(run.best)
+    if run.best_errors <= goal:
+        return w, b
+
+    if run.ending == kernels.Ending.CYCLE:
+        cause = f"the weights repeat after {_passes(run.epochs)}, so more would change nothing"
+    else:
+        cause = f"the limit of {_passes(run.epochs)} (max_epochs) came first"
+    fraction = run.best_errors / data.n_rows
+    message = f"no pass got the share of errors under k={share}: {cause}. The best left {fraction:.4g} wrong"
+    raise ConvergenceError(message, w, b, fraction)
+
+
+def _passes(count: int) -> str:
+    return "1 pass" if count == 1 else f"{count:,} passes"
+
+
+def _default_passes(n_rows: int, n_features: int) -> int:
+    # A row and a pass each cost something however small they are.
+    return max(_DEFAULT_WORK // ((n_rows + 8) * (n_features + 40)), _FEWEST_DEFAULT_PASSES)
+
+
+def _most_errors(n_rows: int, share: float) -> int:
+    """The largest count whose quotient is under `share`. The product alone may round either way."""
+    errors = math.ceil(share * n_rows) + 1
+    while not errors / n_rows < share:
+        errors -= 1
+    return errors

@@ -1,0 +1,228 @@
+"""`Perceptron`: the textbook class, with the histories that show what training did."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from cperceptron import _core
+from cperceptron._engine import checks, labels, predict, randomness, rows, tables, threads
+from cperceptron._engine.epochs import Epochs
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from threading import Event
+
+    from numpy.typing import ArrayLike, NDArray
+
+    from cperceptron._engine.files import Path
+    from cperceptron._engine.modelfile import State
+
+_TIES = ("positive", "negative", "mistake")  # in the order of the core's Tie
+
+
+class Perceptron:
+    """The two-class perceptron: on each mistake, `w += lr * y * x` and `b += lr * y`.
+
+    `tie` says what a score of exactly zero means: "positive" and "negative" predict that class, and
+    "mistake" always causes an update and predicts the negative class.
+
+    Attributes:
+        w, b: The weights. They may be set, and `fit` goes on from them.
+        rng: The generator that shuffles the rows. It may be replaced.
+        classes: The two labels, negative first; -1 and +1 unless the first `fit` had others.
+        accuracy_history: For each epoch, the share of training rows right under its final weights.
+        updates_history: For each epoch, the number of updates.
+        epochs_ran, converged: The last fit's epochs, and whether its last one made no update.
+        best_w, best_b: The first weights with the last fit's highest accuracy (the pocket).
+        trace: The epoch and row of each update, if the last fit was asked for them.
+    """
+
+    def __init__(
+        self,
+        n_features: int,
+        lr: float = 0.01,
+        max_epochs: int = 100,
+        seed: int | None = 42,
+        *,
+        shuffle: bool = True,
+        tie: str = "positive",
+    ) -> None:
+        self.n_features = checks.integer("n_features", n_features, at_least=1, at_most=tables.MAX_WEIGHTS)
+        self.lr, self.max_epochs, self.shuffle, self.tie = lr, max_epochs, shuffle, tie
+        self._settings()
+        self.rng = checks.seeded("seed", seed)
+        self.w: NDArray[np.float64] = np.zeros(self.n_features)
+        self.b = 0.0
+        self.classes: NDArray[Any] = np.array([-1, 1])
+        self.accuracy_history: list[float] = []
+        self.updates_history: list[int] = []
+        self.epochs_ran = 0
+        self.converged = False
+        self.best_w: NDArray[np.float64] | None = None
+        self.best_b: float | None = None
+        self.trace: NDArray[np.int64] | None = None
+
+    def __repr__(self) -> str:
+        return (
+            f"Perceptron({self.n_features}, lr={self.lr!r}, max_epochs={self.max_epochs!r}, "
+            f"shuffle={self.shuffle!r}, tie={self.tie!r})"
+        )
+
+    def fit(self, X: ArrayLike, y: ArrayLike, *, trace: bool = False) -> Self:
+        """Train until an epoch makes no update, or for `max_epochs`, going on from where the model is.
+
+        If it raises, for bad input or for Ctrl-C, the model is as it was.
+        """
+        data = self._read(X)
+        classes, codes = labels.encode_two(y, data.n_rows, self.classes if self.epochs_ran else None)
+        data.check()
+        self._train(data, classes, codes, trace)
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Any:
+        """The score `w . x + b` of each row, or one float for a single 1-D row."""
+        X, single = rows.as_matrix(X)
+        scores = predict.scores(self._table(), self._read(X, once=True))
+        return float(scores[0]) if single else scores
+
+    def predict(self, X: ArrayLike) -> Any:
+        """The label of each row, or one label for a single 1-D row."""
+        if type(X) is np.ndarray and type(self.b) is float and self.tie in _TIES:
+            score = _core.kernels.score_one(self.w, self.b, X, X.ndim)
+            if (score > 0 or score < 0) and len(self.w) == self.n_features:
+                return self.classes[+(score > 0)] if X.ndim == 1 else self.classes[score > 0 :][:1].copy()
+        X, single = rows.as_matrix(X)
+        found = predict.labels(self._table(), self._read(X, once=True), self.classes, self._tie())
+        return found[0] if single else found
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """The share of rows that `predict` gets right."""
+        data = self._read(X, once=True)
+        codes = labels.encode_as(y, data.n_rows, self.classes)
+        found = predict.labels(self._table(), data, np.array([0, 1], np.int8), self._tie())
+        return int(np.count_nonzero(found == codes)) / data.n_rows
+
+    def save(self, path: Path) -> None:
+        """Write the model to `path`, replacing any file there atomically. See `cperceptron.load`."""
+        from cperceptron._engine import modelfile
+
+        modelfile.write(path, "perceptron", self._state())
+
+    def _tie(self) -> int:
+        return _TIES.index(checks.choice("tie", self.tie, _TIES))
+
+    def _settings(self) -> tuple[float, int, bool, int]:
+        return (
+            checks.number("lr", self.lr, above=0),
+            checks.integer("max_epochs", self.max_epochs, at_least=1),
+            checks.flag("shuffle", self.shuffle),
+            self._tie(),
+        )
+
+    def _read(self, X: object, *, once: bool = False) -> rows.Data:
+        data = rows.read(X, once=once, dense_only=True)
+        data.expect_features(self.n_features, "Perceptron")
+        return data
+
+    def _table(self) -> _core.kernels.Table:
+        return tables.from_vector(self.w, self.b, self.n_features)
+
+    def _train(
+        self,
+        data: rows.Data,
+        classes: NDArray[Any],
+        codes: NDArray[np.int32],
+        trace: bool,
+        n_jobs: int | None = None,
+        cancelled: Event | None = None,
+    ) -> None:
+        rate, max_epochs, shuffle, tie = self._settings()
+        kernels, table = _core.kernels, self._table()
+        with randomness.rewinding_on_error(randomness.bit_generator(self.rng)) as generator:
+            run = Epochs(
+                data,
+                codes,
+                kernels.Rule(rate, tie),
+                table,
+                max_epochs,
+                generator=generator if shuffle else None,
+                n_jobs=n_jobs,
+                cancelled=cancelled,
+                counting=kernels.Counting.EVERY_EPOCH,
+                trace=checks.flag("trace", trace),
+            ).finish()
+            accuracies = [(data.n_rows - errors) / data.n_rows for errors in run.errors]
+            traced = np.concatenate(run.trace) if trace else None
+        self.w, self.b = tables.vector(table)
+        self.best_w, self.best_b = tables.vector(run.best)
+        self.classes, self.trace = classes.copy(), traced
+        self.accuracy_history.extend(accuracies)
+        self.updates_history.extend(run.updates)
+        self.epochs_ran, self.converged = run.epochs, run.updates[-1] == 0
+
+    def _state(self) -> State:
+        rate, max_epochs, shuffle, _ = self._settings()
+        w, b = tables.vector(self._table())
+        return {
+            "settings": {"lr": rate, "max_epochs": max_epochs, "shuffle": shuffle, "tie": self.tie},
+            "w": w,
+            "b": b,
+            "rng": randomness.bit_generator(self.rng).state,
+            "classes": np.asarray(self.classes),
+            "accuracy_history": np.array(self.accuracy_history, np.float64),
+            "updates_history": np.array(self.updates_history, np.int64),
+            "epochs_ran": self.epochs_ran,
+            "converged": self.converged,
+            "best_w": self.best_w,
+            "best_b": self.best_b,
+            "trace": self.trace,
+        }
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        model = cls(len(state["w"]), **state["settings"])
+        model.w, model.b = tables.vector(tables.from_vector(state["w"], state["b"], model.n_features))
+        if state["best_w"] is not None:
+            best = tables.from_vector(state["best_w"], state["best_b"], model.n_features)
+            model.best_w, model.best_b = tables.vector(best)
+        model.rng = np.random.Generator(randomness.restore(state["rng"]))
+        model.classes = labels.stored_classes(state["classes"], at_most=2)
+        model.accuracy_history = checks.stored("accuracy_history", state, "f", (None,)).tolist()
+        model.updates_history = checks.stored("updates_history", state, "i", (None,)).tolist()
+        model.epochs_ran = checks.integer("epochs_ran", state["epochs_ran"], at_least=0)
+        model.converged = checks.flag("converged", state["converged"])
+        if state["trace"] is not None:
+            model.trace = checks.stored("trace", state, "i", (None, 2))
+        return model
+
+
+def fit_many(
+    X: ArrayLike,
+    y: ArrayLike,
+    seeds: Iterable[int],
+    *,
+    n_jobs: int | None = None,
+    trace: bool = False,
+    **options: Any,
+) -> list[Perceptron]:
+    """`[Perceptron(n_features, seed=s, **options).fit(X, y) for s in seeds]`, bit for bit.
+
+    The data is checked once, and the fits share `n_jobs` threads: by default, the usable cores.
+    """
+    if not np.iterable(seeds):
+        raise TypeError(f"seeds must be a list of seeds, such as range(5), not {seeds!r}")
+    data = rows.read(X, dense_only=True, n_jobs=n_jobs)
+    classes, codes = labels.encode_two(y, data.n_rows)
+    data.check()
+    n_features = options.pop("n_features", data.n_features)
+    data.expect_features(n_features, "Perceptron")
+    models = [Perceptron(n_features, seed=seed, **options) for seed in seeds]
+    inner_jobs = n_jobs if len(models) == 1 else 1
+
+    def train(model: Perceptron, cancelled: Event | None) -> None:
+        model._train(data, classes, codes, trace, inner_jobs, cancelled)
+
+    threads.share(train, models, n_jobs)
+    return models
