@@ -16,7 +16,7 @@ class Options:
     eta0: float = 1.0
     max_iter: int = 1000
     tol: float | None = 1e-3
-    margin: float = 0.25
+    margin: float = 0.5
     multiclass: str = "joint"
     keep: str = "auto"
     shuffle: bool = True

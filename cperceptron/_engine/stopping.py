@@ -2,19 +2,20 @@
 
 import math
 
-# An epoch of a small table is too little evidence, and more of them cost next to nothing.
-PATIENT_VISITS = 2_000
+# An epoch of fewer rows is too little evidence, and more such epochs cost next to nothing.
+FULL_EPOCH_ROWS = 400
 
 
 class Patience:
     """Runs out when the share of errors has not fallen by more than `tol` for a while.
 
-    A while is `n_iter_no_change` epochs, and at least PATIENT_VISITS row visits.
+    A while is `n_iter_no_change` epochs; on a small table, as many row visits as that many full ones.
     """
 
     def __init__(self, tol: float | None, n_iter_no_change: int, n_rows: int, max_epochs: int) -> None:
         self._tol, self._max_epochs = tol or 0.0, max_epochs
-        self._wait = max_epochs if tol is None else max(n_iter_no_change, -(-PATIENT_VISITS // n_rows))
+        visits = n_iter_no_change * max(n_rows, FULL_EPOCH_ROWS)
+        self._wait = max_epochs if tol is None else -(-visits // n_rows)
         self._best, self._epochs = math.inf, 0
         self.deadline = min(1 + self._wait, max_epochs)
         """The epoch after which training ends, unless there is progress by then."""
