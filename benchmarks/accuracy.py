@@ -3,8 +3,9 @@
 from functools import partial
 
 import numpy as np
-from cperceptron.sklearn import PerceptronClassifier
 from sklearn.linear_model import LogisticRegression, Perceptron, SGDClassifier
+
+from cperceptron.sklearn import PerceptronClassifier
 
 from . import data, entries, report
 from .entries import Entry

@@ -8,12 +8,12 @@ from typing import Any
 
 import mlpack
 import numpy as np
-from cperceptron.sklearn import PerceptronClassifier
 from river import linear_model as river
 from sklearn import linear_model
 from sklearn.exceptions import ConvergenceWarning
 
 import cperceptron
+from cperceptron.sklearn import PerceptronClassifier
 
 from . import harness, peers
 
@@ -129,11 +129,11 @@ def numba_loop(X, y, epochs, shuffle=True, *, like):
     """The same job as `like`, which is `perceptron` (with the accuracy after each epoch) or `classifier`."""
     rule = _rule("positive", 0.01, 42, shuffle) if like is perceptron else _rule("mistake", 1.0, 0, shuffle)
 
-    def fit(X=X, y=y):
+    def fit(y=y):
         signs = np.where(_codes(y) > 0, 1.0, -1.0)
         return peers.numba_fit(np.asarray(X), signs, epochs, *rule, accuracy=like is perceptron)
 
-    fit(np.asarray(X)[:2].copy("K"), y[:2])  # compile off the clock
+    fit(y[:0])  # visits no rows, but compiles off the clock
     return Entry("Numba", fit, lambda result: result[2], lambda result: np.append(*result[:2]), rule)
 
 

@@ -38,7 +38,7 @@ TIES = {"positive": 1, "negative": -1, "mistake": 0}
 
 def numba_fit(X, signs, epochs, tie, rate, seed, *, accuracy):
     """The plain loop. `seed=None` is unshuffled; `accuracy` also counts the errors after each epoch."""
-    w, b, order = np.zeros(X.shape[1]), 0.0, np.arange(len(X))
+    w, b, order = np.zeros(X.shape[1]), 0.0, np.arange(len(signs))
     rng, errors, ran, updates = np.random.default_rng(seed), [], 0, 1
     while updates and ran < epochs:
         if seed is not None:
@@ -86,7 +86,7 @@ def _epoch(X, signs, order, w, b, rate, tie):
 @numba.njit(cache=True)
 def _errors(X, signs, w, b, tie):
     errors = 0
-    for i in range(len(X)):
+    for i in range(len(signs)):
         errors += _is_wrong(X, signs, i, w, b, tie)
     return errors
 

@@ -104,7 +104,7 @@ def _measure(args, rows, width, classes, epochs, noise, input, labels):
 
     jobs, faults = {}, []
     for name, (field, ran) in fields.items():
-        timings = entries.race(field, args.repeats, budget=0.05, least=1, most=4)
+        timings = entries.race(field, args.repeats, budget=0.05, least=2 if rows < 10**6 else 1, most=4)
         faults += entries.differences(timings, ran)
         # So few and short samples are mostly disturbed upwards, so the best one stands for each.
         ours, *theirs = (min(timings[entry].samples) for entry in field)

@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from cperceptron.datasets import gaussians
 
 import cperceptron
+from cperceptron.datasets import gaussians
 
 from . import data, entries, peers
 from .entries import Entry
