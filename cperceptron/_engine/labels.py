@@ -35,7 +35,7 @@ def encode(y: object, n_rows: int | None, name: str = "y") -> Encoded:
 
 def encode_as(y: object, n_rows: int, classes: NDArray[Any]) -> NDArray[np.int32]:
     """Class numbers for labels that must be among `classes`."""
-    return _renumber(*encode(y, n_rows), classes)
+    return renumber(*encode(y, n_rows), classes)
 
 
 def encode_two(y: object, n_rows: int, classes: NDArray[Any] | None = None) -> Encoded:
@@ -50,7 +50,7 @@ def encode_two(y: object, n_rows: int, classes: NDArray[Any] | None = None) -> E
             raise ValueError(f"y has the one label {_listed(found)}; only -1 or +1 can stand alone")
         else:
             raise ValueError(f"y must have two labels, but has {len(found)}: {_listed(found)}")
-    return classes, _renumber(found, codes, classes)
+    return classes, renumber(found, codes, classes)
 
 
 def check_classes(classes: NDArray[Any], name: str = "y") -> None:
@@ -75,7 +75,7 @@ def _listed(classes: NDArray[Any]) -> str:
     return ", ".join(map(repr, classes[:8].tolist())) + ", ..." * (len(classes) > 8)
 
 
-def _renumber(found: NDArray[Any], codes: NDArray[np.int32], classes: NDArray[Any]) -> NDArray[np.int32]:
+def renumber(found: NDArray[Any], codes: NDArray[np.int32], classes: NDArray[Any]) -> NDArray[np.int32]:
     labels, known = found.tolist(), classes.tolist()
     if labels == known:
         return codes

@@ -65,16 +65,12 @@ def fit(
         data, classes = start.read(X, options.n_jobs), start.classes
         codes = labels.encode_as(y, data.n_rows, classes)
     batch = Batch(data, classes, codes, sample_weight, options.class_weight)
-    if batch.rows.count == 0:
-        raise ValueError("every row's weight is zero: sample_weight and class_weight leave nothing to learn")
+    weighting.check_some_count(batch.rows.count)
 
-    by_class = _suits_by_class(batch, classes)
+    by_class = suits_by_class(batch, classes)
     learner = Learner.blank(classes, data.n_features, by_class) if start is None else start.copy(by_class)
     _train(learner, batch, options, on_epoch)
-    learner.store_by_feature()
-    learner.converged = batch.is_separated_by(learner.table())
-    if options.keep == "auto" and not learner.converged and batch.is_separated_by(learner.last):
-        learner.kept, learner.converged = "last", True
+    settle(learner, options, batch.is_separated_by)
     return learner
 
 
@@ -114,7 +110,7 @@ class Stream:
         if batch.rows.count == 0:
             return
         if not self._suits_in_place(batch):
-            learner = learner.copy(_suits_by_class(batch, learner.classes))
+            learner = learner.copy(suits_by_class(batch, learner.classes))
         epochs = _begin(learner, batch, batch.rows, options, 1)
         try:
             epochs.finish()
@@ -137,24 +133,29 @@ class Stream:
         )
 
 
-def _suits_by_class(batch: Batch, classes: NDArray[Any]) -> bool:
+def suits_by_class(batch: Batch, classes: NDArray[Any]) -> bool:
     return not batch.data.is_sparse and len(classes) > 2 and batch.data.n_features >= 48
 
 
-def _begin(
-    learner: Learner, batch: Batch, training: weighting.Subset, options: Options, epochs: int
-) -> Epochs:
+def prepare(learner: Learner, options: Options, shuffle: bool) -> None:
+    """Give the learner what these options train with, and clear the record of the call before."""
     if not options.averages:
         learner.sums = None
     elif learner.sums is None:
         sums = tables.zeros(learner.n_features, n_vectors(learner.classes), learner.last.by_class)
         learner.reset_average(sums)
-    shuffle = options.shuffle and training.count > 1
     if shuffle and learner.generator is None:
         learner.generator = randomness.from_random_state(options.random_state)
     learner.kept, learner.best = "average" if options.averages else options.keep, None
     learner.converged, learner.stop_reason = False, "max_iter"
     learner.log = {"updates": [], "mistakes": [], "accuracy": []}
+
+
+def _begin(
+    learner: Learner, batch: Batch, training: weighting.Subset, options: Options, epochs: int
+) -> Epochs:
+    shuffle = options.shuffle and training.count > 1
+    prepare(learner, options, shuffle)
     return Epochs(
         batch.data,
         batch.codes,
@@ -182,36 +183,65 @@ def _catch_up(learner: Learner, run: _core.kernels.Run, training: weighting.Subs
 
 
 def _train(learner: Learner, batch: Batch, options: Options, on_epoch: OnEpoch | None) -> None:
-    training, validation = batch.rows, None
+    training, judged = batch.rows, batch.rows
     if options.early_stopping:
         # A stream of its own, so that a warm start holds out the same rows.
         generator = randomness.from_random_state(options.random_state).jumped()
-        training, validation = weighting.split(
+        training, judged = weighting.split(
             batch.rows, batch.codes, batch.weights, options.validation_fraction, generator
         )
+        weighting.check_some_held(judged.count)
     epochs = _begin(learner, batch, training, options, options.max_iter)
-    run = epochs.run
-    patience = Patience(options.tol, options.n_iter_no_change, training.count, options.max_iter)
-    watched = on_epoch is not None or validation is not None or options.keep == "best"
+
+    def advance(until: int) -> list[float]:
+        epochs.advance(until)
+        return _catch_up(learner, epochs.run, training)
+
+    supervise(learner, options, training.count, advance, lambda t: batch.error_share(t, judged), on_epoch)
+
+
+def supervise(
+    learner: Learner,
+    options: Options,
+    n_rows: int,
+    advance: Callable[[int], list[float]],
+    error_share: Callable[[_core.kernels.Table], float],
+    on_epoch: OnEpoch | None,
+) -> None:
+    """Train a prepared learner until a stopping rule says so.
+
+    `advance(until)` runs and logs epochs, up to that number at most, and returns their shares of mistakes.
+    `error_share` judges weights on the validation rows if there are any, or else on the training rows.
+    """
+    patience = Patience(options.tol, options.n_iter_no_change, n_rows, options.max_iter)
+    judging = options.early_stopping or options.keep == "best"
     best_share = math.inf
 
-    while not run.ending and run.epochs < patience.deadline:
-        epochs.advance(run.epochs + 1 if watched else patience.deadline)
-        shares = _catch_up(learner, run, training)
+    while learner.n_iter < patience.deadline:
+        shares = advance(learner.n_iter + 1 if judging or on_epoch is not None else patience.deadline)
         learner.check_finite()
-        if validation is not None or options.keep == "best":
+        if judging:
             table = learner.weights("average" if options.averages else "last")
-            share = batch.error_share(table, validation or training)
+            share = error_share(table)
             if options.keep == "best" and share < best_share:
                 best_share, learner.best = share, table.copy()
-            if validation is not None:
+            if options.early_stopping:
                 shares = [share]
                 learner.log.setdefault("validation_accuracy", []).append(1 - share)
         patience.observe(shares)
         if on_epoch is not None and on_epoch(learner, learner.record(-1)):
             learner.stop_reason = "callback"
             return
-    if run.updates[-1] == 0:
-        learner.stop_reason = "no_updates"
-    elif run.epochs < options.max_iter:
+        if learner.log["updates"][-1] == 0:
+            learner.stop_reason = "no_updates"
+            return
+    if learner.n_iter < options.max_iter:
         learner.stop_reason = "no_progress"
+
+
+def settle(learner: Learner, options: Options, separates: Callable[[_core.kernels.Table], bool]) -> None:
+    """End a fit: find whether the weights get every row right, and which ones "auto" keeps."""
+    learner.store_by_feature()
+    learner.converged = separates(learner.table())
+    if options.keep == "auto" and not learner.converged and separates(learner.last):
+        learner.kept, learner.converged = "last", True

@@ -42,7 +42,7 @@ def row_weights(
     if class_weight == "balanced":
         by_class = balanced(np.bincount(codes, weights, len(classes)))
     else:
-        by_class = _listed_weights(class_weight, classes)
+        by_class = listed_weights(class_weight, classes)
     with np.errstate(over="ignore", invalid="ignore"):  # Subset reports it.
         return by_class[codes] if weights is None else weights * by_class[codes]
 
@@ -69,7 +69,7 @@ def balanced(totals: NDArray[Any]) -> NDArray[np.float64]:
     return weights
 
 
-def _listed_weights(class_weight: dict[Any, float], classes: NDArray[Any]) -> NDArray[np.float64]:
+def listed_weights(class_weight: dict[Any, float], classes: NDArray[Any]) -> NDArray[np.float64]:
     labels = classes.tolist()
     strangers = class_weight.keys() - set(labels)
     # A fold may lack a class that has a weight. With a class left over as well, it is a slip.
@@ -94,7 +94,15 @@ def split(
     # Rounding the running total spreads the remainders over the classes.
     held = np.minimum(np.diff(np.ceil(ends * fraction), prepend=0), sizes - 1)
     is_held = np.arange(rows.count) < np.repeat(ends - sizes + held, sizes)
-    if not is_held.any():
-        raise ValueError("early_stopping has no rows to validate on: add rows or raise validation_fraction")
     training, validation = (Subset(np.sort(drawn[part]), len(codes), weights) for part in (~is_held, is_held))
     return training, validation
+
+
+def check_some_count(n_weighted_rows: int) -> None:
+    if n_weighted_rows == 0:
+        raise ValueError("every row's weight is zero: sample_weight and class_weight leave nothing to learn")
+
+
+def check_some_held(n_validation_rows: int) -> None:
+    if n_validation_rows == 0:
+        raise ValueError("early_stopping has no rows to validate on: add rows or raise validation_fraction")
