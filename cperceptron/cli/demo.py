@@ -57,7 +57,7 @@ def _check_example() -> bool:
 def _save_pictures(studies: list[Study], folder: Path) -> int:
     try:
         from cperceptron.cli.demo_pictures import save_pictures
-    except ImportError as error:
+    except ModuleNotFoundError as error:
         print(f"No pictures: {error}")
         return 0
     try:

@@ -48,7 +48,7 @@ def conduct(experiment: Experiment) -> Study:
 def comparison(studies: list[Study]) -> str:
     try:
         verdicts = [separability(study.X, study.y) for study in studies]
-    except ImportError as error:
+    except ModuleNotFoundError as error:
         answers, notes = ["not checked"] * len(studies), [f"Separability not checked: {error}"]
     else:
         answers = [{True: "yes", False: "no", None: "undecided"}[verdict.separable] for verdict in verdicts]

@@ -71,7 +71,7 @@ class Points:
                 x, y = np.median(xy, axis=0)
                 ax.text(x, y, name, ha="center", va="center", size="small", bbox=box, zorder=5, **PLAIN_TEXT)
         rings = self.xy[shown & marked]
-        width, alpha = (1.1, 0.9) if len(rings) < 100 else (0.5, max(0.2, 10 / len(rings) ** 0.5))
+        width, alpha = (1.1, 0.9) if len(rings) < 100 else (0.5, max(0.35, (100 / len(rings)) ** 0.3))
         style |= {"s": 2.6 * size, "linewidths": width, "alpha": alpha}
         ax.scatter(*rings.T, facecolors="none", edgecolors="black", label=meaning, gid="marked", **style)
         ax.set(xlim=view[:, 0], ylim=view[:, 1])

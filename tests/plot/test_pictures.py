@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -240,3 +242,8 @@ def test_new_axes_are_made_but_never_shown(monkeypatch):
     made = [plot.boundary(model, *L), plot.accuracy(model), plot.runs([model]), plot.updates(model, *L)]
     assert len({ax.figure for ax in made}) == 4 and all(ax.get_xlabel() and ax.get_ylabel() for ax in made)
     pyplot.close("all")
+
+
+def test_plotting_imports_neither_scikit_learn_nor_a_backend():
+    code = "import sys, cperceptron.plot; sys.exit(bool({'sklearn', 'matplotlib.pyplot'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
