@@ -1,0 +1,5 @@
+import sys
+
+from cperceptron.cli import main
+
+sys.exit(main())

@@ -1,0 +1,85 @@
+"""The `cperceptron` command. Heavy libraries load only once a subcommand runs."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from cperceptron import __version__
+from cperceptron._engine.extras import require
+from cperceptron.cli import arguments, demo
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+
+
+class _WithoutPandas:
+    """Arrow imports pandas wherever it is installed, which takes longer than training on most tables."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("the command line does without pandas", name=name)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="cperceptron", description="Train perceptrons on tables, and predict with them.")
+    parser.add_argument("--version", action="version", version=f"cperceptron {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, title="commands")
+    for name, summary, add_arguments in [
+        ("train", "train a model on a table or an svmlight file", arguments.add_train),
+        ("predict", "write a model's prediction for each row of a file", arguments.add_predict),
+        ("demo", "check the documented example and run the two classic experiments", demo.add_arguments),
+    ]:
+        add_arguments(commands.add_parser(name, help=summary, description=f"{summary.capitalize()}."))
+    return parser
+
+
+def _run(args: argparse.Namespace) -> int:
+    if args.command == "demo":
+        return demo.run(args)
+    require("pyarrow", "cli")
+    from cperceptron.cli import predict, train
+
+    return train.run(args) if args.command == "train" else predict.run(args)
+
+
+def _own_the_process() -> None:
+    sys.meta_path.insert(0, _WithoutPandas())
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary files are removed
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    if argv is None:
+        _own_the_process()
+    try:
+        status = _run(args)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # the reader, such as `head`, has all it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        message, status = "interrupted", 130
+    except Exception as error:
+        message, status = f"error: {_describe(error)}", 1
+    print(f"cperceptron {args.command}:", *message.splitlines(), file=sys.stderr)
+    return status
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    expected = isinstance(error, ValueError | OSError | ImportError | ArithmeticError)
+    return str(error) if expected else f"{type(error).__name__}: {error}"

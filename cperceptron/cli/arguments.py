@@ -1,0 +1,111 @@
+"""The flags of `train` and `predict`. A training flag's `dest` is the engine's name for the option."""
+
+from __future__ import annotations
+
+import argparse
+import codecs
+from typing import Any
+
+from cperceptron._engine.options import Options
+
+_FILE = "a CSV, TSV, Parquet or svmlight file, compressed or not; - for standard input"
+
+
+def add_train(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help=_FILE)
+    add("--model", required=True, help="where to save the model")
+    add("--label", metavar="COLUMN", help="the label's name, or its number from 1 (default: the last column)")
+    test = parser.add_mutually_exclusive_group().add_argument
+    test("--test", metavar="FILE", help="report the accuracy on this file")
+    test("--holdout", metavar="SHARE", type=_share, help="keep this share of the rows to test on, as in 0.3")
+    add("--json", action="store_true", help="print the summary as JSON")
+    add("--plot", metavar="FILE", help="draw the training curve (.png, .svg or .pdf)")
+
+    add = parser.add_argument_group("columns (each flag may be repeated)").add_argument
+    many: dict[str, Any] = {"action": "append", "default": []}
+    add("--ignore", metavar="COLUMN", help="leave this column out", **many)
+    add("--text", metavar="COLUMN", help="read this column as categories, even if it holds numbers", **many)
+    add("--missing", metavar="WORD", help="also read this word or number as a missing value", **many)
+    _add_reading(parser)
+
+    training = parser.add_argument_group("training")
+
+    def option(flag: str, dest: str, help: str, **how: Any) -> None:
+        default = getattr(Options(), dest)
+        shown = "" if default is None or "action" in how else f" (default: {default})"
+        training.add_argument(flag, dest=dest, default=default, help=help + shown, **how)
+
+    number: dict[str, Any] = {"type": float, "metavar": "X"}
+    count: dict[str, Any] = {"type": int, "metavar": "N"}
+    option("--max-iter", "max_iter", "the most epochs to run", **count)
+    option("--eta0", "eta0", "the learning rate", **number)
+    option("--margin", "margin", "update unless a row is right by this margin; 0 is classic", **number)
+    option("--tol", "tol", "the least progress that counts, or 'none'", type=_tolerance, metavar="X")
+    option("--n-iter-no-change", "n_iter_no_change", "stop after so many epochs without progress", **count)
+    option("--early-stopping", "early_stopping", "judge progress on rows set aside", action="store_true")
+    option("--validation-fraction", "validation_fraction", "the share set aside for that", **number)
+    option("--multiclass", "multiclass", "one joint model, or one a class", choices=["joint", "ovr"])
+    option("--keep", "keep", "which weights to keep", choices=["auto", "average", "last", "best"])
+    option("--class-weight", "class_weight", "give every class the same weight", choices=["balanced"])
+    option("--no-shuffle", "shuffle", "visit the rows in the file's order", action="store_false")
+    option("--no-intercept", "fit_intercept", "learn no intercept", action="store_false")
+    option("--seed", "random_state", "the seed of the shuffle and the holdout", **count)
+    option("--jobs", "n_jobs", "threads to use (default: all cores)", **count)
+
+
+def add_predict(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a model from `cperceptron train`")
+    add("file", metavar="FILE", help=_FILE)
+    add("--out", metavar="FILE", default="-", help="where to write the CSV (default: standard output)")
+    add("--scores", action="store_true", help="add each row's scores")
+    add("--missing", metavar="WORD", action="append", default=[], help="one more word for a missing value")
+    _add_reading(parser)
+
+
+def _add_reading(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading (worked out from the file unless given)").add_argument
+    add("--format", choices=["csv", "parquet", "svmlight"], help="csv stands for any separator")
+    add("--separator", metavar="CHAR", type=_separator, help="one character, or 'tab' or 'space'")
+    add("--decimal", metavar="MARK", choices=[".", ","], help="the decimal mark: . or ,")
+    add("--encoding", metavar="NAME", type=_encoding, help="such as cp1252 or utf-16")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row names the columns")
+    add("--skip-rows", metavar="N", type=_row_count, help="rows to skip above the table")
+    add("--no-quotes", dest="quotes", action="store_false", help='read " as an ordinary character')
+
+
+def _share(text: str) -> float:
+    try:
+        if 0 < float(text) < 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"expected a share between 0 and 1, such as 0.3, not {text!r}")
+
+
+def _tolerance(text: str) -> float | None:
+    try:
+        return None if text.lower() == "none" else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected a number or 'none', not {text!r}") from None
+
+
+def _row_count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a number of rows, not {text!r}")
+    return int(text)
+
+
+def _separator(text: str) -> str:
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(text.lower(), text)
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
+        raise argparse.ArgumentTypeError(f"expected one ASCII character, 'tab' or 'space', not {text!r}")
+    return separator
+
+
+def _encoding(text: str) -> str:
+    try:
+        return codecs.lookup(text).name
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"unknown encoding {text!r}") from None

@@ -1,0 +1,196 @@
+"""CSV and its relatives. The `csv` module looks at the first rows, and Arrow streams the file as text."""
+
+from __future__ import annotations
+
+import argparse
+import codecs
+import csv
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from cperceptron.cli.layout import decimal_marks, find_layout
+from cperceptron.table.column import PADDING, Column, quoted
+from cperceptron.table.source import Table
+
+MAX_ROW_BYTES = 2**21  # Arrow reads in blocks of this size, and a row must fit in one
+_TOO_LONG = f"a row is longer than the limit of {MAX_ROW_BYTES // 2**20} MB, or a quote is never closed"
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 30, 2**16  # it has at least both
+_BATCH_ROWS, _BATCH_CELLS = 4096, 2**22  # wide blocks are joined until they reach either
+
+
+def native_file(path: Path) -> Any:
+    """Arrow's own file, which its threads read without Python. The name is never taken for a URL."""
+    return pa.OSFile(os.fsencode(path.absolute()))
+
+
+def lines(path: Path) -> Iterator[str]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        while line := file.readline(MAX_ROW_BYTES):
+            if len(line) == MAX_ROW_BYTES:
+                raise ValueError(_TOO_LONG)
+            yield line
+
+
+def read(path: Path, args: argparse.Namespace, notes: list[str], names: Sequence[str]) -> Table:
+    csv.field_size_limit(2**31 - 1)
+    skipped = args.skip_rows or 0
+    sample, size = [], 0
+    for line in islice(lines(path), skipped, None):
+        sample.append(line)
+        size += len(line)
+        if len(sample) >= _SAMPLE_LINES and size >= _SAMPLE_CHARACTERS:
+            break
+    separator = args.separator or _separator(sample)
+    reader = csv.reader(
+        sample, delimiter=separator, quoting=csv.QUOTE_MINIMAL if args.quotes else csv.QUOTE_NONE
+    )
+    records, ends = [], [0]
+    for record in reader:
+        records.append([cell.strip(PADDING) for cell in record])
+        ends.append(reader.line_num)
+    spanning = next((at for at in range(len(records)) if ends[at + 1] > at + 1), None)
+    if spanning is not None:
+        _check_quotes(path, separator, skipped + spanning, skipped + spanning + 1)
+    layout = find_layout(records, args, names, separator)
+    if layout.title_rows:
+        notes.append(f"{layout.title_rows} row(s) above the table were skipped as a title")
+    decimals = [args.decimal] * layout.width if args.decimal else decimal_marks(layout.body, separator)
+    first_line, first_row = skipped + ends[layout.start], skipped + layout.start + 1
+    body = _Body(path, first_line, first_row, layout.width, separator, args.quotes, spanning is not None)
+
+    def batches(positions: Sequence[int]) -> Iterator[list[Column]]:
+        for cells, rows in body.batches():
+            yield [Column(table.names[p], cells.column(p), rows, decimals[p]) for p in positions]
+
+    table = Table(layout.header, layout.width, layout.used, batches)
+    return table
+
+
+def _separator(sample: list[str]) -> str:
+    # Quotes and apostrophes in text mislead the sniffer, so it gets the lines without them.
+    bare = re.sub(r"\"[^\"]*\"|['\"]", "", "".join(sample))
+    filled = [line[:50_000] for line in re.split("[\r\n]", bare) if line.strip()][:100]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list("\t;,|")  # where both fit, as in 1,5;2,5, the comma is a decimal one
+    for part in filled, filled[len(filled) // 2 :]:  # a title outweighs a short table
+        try:
+            return sniffer.sniff("\n".join(part), "".join(sniffer.preferred)).delimiter
+        except csv.Error:
+            continue
+    return ","
+
+
+@dataclass
+class _Body:
+    """The rows below the header."""
+
+    path: Path
+    first_line: int  # counted from 0
+    first_row: int
+    width: int
+    separator: str
+    quotes: bool
+    quotes_checked: bool
+
+    def batches(self) -> Iterator[tuple[Any, Any]]:
+        """Arrow tables of text without the empty rows, and each row's number as a spreadsheet shows it."""
+        blocks, numbers, size = [], [], 0
+        for block, rows in self._blocks():
+            if self.quotes and not self.quotes_checked and any(map(_spans_lines, block.columns)):
+                _check_quotes(self.path, self.separator, self.first_line, self.first_row)
+                self.quotes_checked = True
+            filled = _filled(block)
+            blocks.append(block if filled is None else block.filter(filled))
+            numbers.append(rows if filled is None else rows[filled])
+            size += len(numbers[-1])
+            if size >= _BATCH_ROWS or size * self.width >= _BATCH_CELLS:
+                yield pa.Table.from_batches(blocks), np.concatenate(numbers)
+                blocks, numbers, size = [], [], 0
+        if size:
+            yield pa.Table.from_batches(blocks), np.concatenate(numbers)
+
+    def _blocks(self) -> Iterator[tuple[Any, Any]]:
+        with self.path.open("rb") as file:
+            offset = len(codecs.BOM_UTF8) * (file.read(3) == codecs.BOM_UTF8)
+        offset += sum(len(line.encode()) for line in islice(lines(self.path), self.first_line))
+        if offset >= self.path.stat().st_size:
+            return
+        passed: list[int] = []
+        ragged: list[Any] = []
+
+        def uneven(row: Any) -> str:
+            text = row.text.strip(PADDING + self.separator)
+            if text and not text.startswith(("#", "```")):
+                ragged.append(row)
+                return "error"
+            passed.append(row.number)
+            return "skip"
+
+        names = [str(position) for position in range(self.width)]
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter=self.separator,
+            quote_char='"' if self.quotes else False,
+            newlines_in_values=self.quotes,
+            ignore_empty_lines=False,  # they count in the numbering
+            invalid_row_handler=uneven,
+        )
+        # Without threads, Arrow knows the number of an uneven row.
+        reading = pyarrow.csv.ReadOptions(use_threads=False, block_size=MAX_ROW_BYTES, column_names=names)
+        as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False)
+        source = native_file(self.path)  # Arrow reads ahead, and closes it when done
+        source.seek(offset)
+        done = 0
+        try:
+            for block in pyarrow.csv.open_csv(source, reading, parsing, as_text):
+                if len(block):
+                    rows = np.arange(done + 1, done + 1 + len(block) + len(passed))
+                    rows = rows[~np.isin(rows, passed)][: len(block)] if passed else rows
+                    done = rows[-1]
+                    passed[:] = [number for number in passed if number > done]
+                    yield block, rows + (self.first_row - 1)
+        except pa.ArrowInvalid as error:
+            if not ragged:
+                raise ValueError(_TOO_LONG if "straddl" in str(error) else str(error)) from None
+            row = ragged[0]
+            advice = "correct it, or give the --separator" + " or --no-quotes" * ('"' in row.text)
+            raise ValueError(
+                f"row {row.number + self.first_row - 1} has {row.actual_columns} cells where the others have "
+                f"{self.width}: {quoted(row.text)}; {advice}"
+            ) from None
+
+
+def _check_quotes(path: Path, separator: str, first_line: int, first_row: int) -> None:
+    """A cell that spans lines may be a stray quote swallowing rows, which only a strict reader notices."""
+    row = first_row
+    try:
+        for _ in csv.reader(islice(lines(path), first_line, None), delimiter=separator, strict=True):
+            row += 1
+    except csv.Error:
+        raise ValueError(
+            f"row {row} has a quote that does not enclose its cell; correct it, or give --no-quotes"
+        ) from None
+
+
+def _spans_lines(cells: Any) -> bool:
+    characters = np.frombuffer(cells.buffers()[2] or b"", np.uint8)
+    return bool(characters.min(initial=255) <= 13 and np.isin(characters, [10, 13]).any())
+
+
+def _filled(block: Any) -> Any:
+    """Which rows have something in them, or None if all do."""
+    empty = np.ones(len(block), bool)
+    for cells in block.columns:
+        empty &= pc.binary_length(pc.ascii_trim_whitespace(cells)).to_numpy() == 0
+        if not empty.any():
+            return None
+    return ~empty

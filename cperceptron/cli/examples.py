@@ -1,0 +1,91 @@
+"""Turns an opened file into what training needs: prepared rows, their classes, and the holdout."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from cperceptron._engine import weighting
+from cperceptron._engine.extras import require
+from cperceptron.table.categories import Categories
+from cperceptron.table.column import Column
+from cperceptron.table.features import Findings
+from cperceptron.table.gather import gather
+from cperceptron.table.indexed import IndexedRows, IndexPreparation
+from cperceptron.table.labels import learn_classes
+from cperceptron.table.preparation import ColumnPreparation
+from cperceptron.table.source import Table
+
+MAX_WEIGHTS = 100_000_000
+
+
+@dataclass
+class Examples:
+    X: Any
+    y: NDArray[np.int32]
+    training: NDArray[np.bool_] | None  # None without a holdout
+    classes: Categories
+    preparation: ColumnPreparation | IndexPreparation
+
+
+def from_table(table: Table, args: argparse.Namespace, findings: Findings) -> Examples:
+    label = table.used - 1 if args.label is None else table.position(args.label, "--label")
+    text = {table.position(column, "--text") for column in args.text}
+    ignored = {table.position(column, "--ignore") for column in args.ignore}
+    if label in ignored:
+        raise ValueError("--ignore names the label column; choose another with --label")
+    findings.left_out.update({table.names[position]: "ignored" for position in sorted(ignored)})
+    positions = [position for position in range(table.width) if position != label and position not in ignored]
+    labels, *columns = gather(table, [label, *positions], text, tuple(args.missing), findings)
+    classes = learn_classes(labels, label in text, findings.notes)
+    y = classes.codes(labels)
+    training = _split(y, args)
+    by_position = dict(zip(positions, columns, strict=True))
+    preparation = ColumnPreparation.learn(table, label, by_position, text, training, findings)
+    _check_size(preparation.n_features, classes)
+    X = preparation.matrix([by_position[position] for position in preparation.features], findings)
+    return Examples(X, y, training, classes, preparation)
+
+
+def from_svmlight(source: IndexedRows, args: argparse.Namespace, findings: Findings) -> Examples:
+    if args.label or args.ignore or args.text or args.missing:
+        raise ValueError("--label, --ignore, --text and --missing are for tables, and this is svmlight")
+    batches = list(source.batches)
+    if not any(rows.nnz for rows, _ in batches):
+        raise ValueError("the file has no rows with features")
+    cells = pa.chunked_array([labels.cells for _, labels in batches])
+    labels = Column("label", cells, np.concatenate([labels.rows for _, labels in batches]))
+    classes = learn_classes(labels, False, findings.notes)
+    y = classes.codes(labels)
+    indices = np.unique(np.concatenate([np.unique(rows.indices) for rows, _ in batches]))
+    preparation = IndexPreparation(indices.astype(np.int64))
+    _check_size(preparation.n_features, classes)
+    X = require("scipy.sparse", "cli").vstack([preparation.matrix(rows, findings) for rows, _ in batches])
+    return Examples(X, y, _split(y, args), classes, preparation)
+
+
+def _split(y: NDArray[np.int32], args: argparse.Namespace) -> NDArray[np.bool_] | None:
+    """Which rows to train on: the same share of each class, and at least one row of each."""
+    if args.holdout is None:
+        return None
+    generator = np.random.PCG64(args.random_state).jumped(2)  # not the stream of the shuffle
+    try:
+        kept, _ = weighting.split(weighting.weighted_rows(len(y), None), y, None, args.holdout, generator)
+    except ValueError:
+        raise ValueError("--holdout has no row to spare, since each class has only one") from None
+    training = np.zeros(len(y), bool)
+    training[kept.order] = True
+    return training
+
+
+def _check_size(n_features: int, classes: Categories) -> None:
+    n_classes = len(classes.spellings)
+    if n_features * (n_classes if n_classes > 2 else 1) > MAX_WEIGHTS:
+        raise ValueError(
+            f"{n_features:,} features for {n_classes:,} classes exceed the limit of {MAX_WEIGHTS:,} weights"
+        )

@@ -1,0 +1,183 @@
+"""What the first rows of a text table mean: title, header or data, and which decimal mark they use."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from cperceptron.table.column import MISSING_NUMBER, NUMBER, PLAIN_NUMBER, quoted
+from cperceptron.table.source import name_key
+
+Record = list[str]
+_POINT, _COMMA = (re.compile(NUMBER[mark]).match for mark in ".,")
+
+
+@dataclass
+class Layout:
+    header: Record | None
+    start: int  # the first record of the data
+    title_rows: int
+    width: int
+    used: int
+    body: list[Record]
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_POINT(cell) or _COMMA(cell))
+
+
+def _is_word(cell: str) -> bool:
+    return not _is_number(cell) and cell.lower() not in MISSING_NUMBER
+
+
+def _extent(record: Record) -> int:
+    return next((at + 1 for at in reversed(range(len(record))) if record[at]), 0)
+
+
+class _Evidence:
+    """Judges a record against the columns of the sample."""
+
+    def __init__(self, rows: list[Record]) -> None:
+        self.rows = rows
+        self.counts = [Counter(cells) for cells in zip(*rows, strict=True)]
+        late = rows[len(rows) // 2 :][-15:]  # clear of any title
+        self.numeric = [
+            sum(map(_is_number, cells)) >= max(1, sum(map(_is_word, cells)))
+            for cells in zip(*late, strict=True)
+        ]
+        self.typical = sorted(sum(map(bool, row)) for row in late)[len(late) // 2]
+
+    def is_full(self, record: Record) -> bool:
+        return sum(map(bool, record)) * 2 > self.typical
+
+    def vote(self, record: Record) -> int:
+        """Above zero if the record reads like data, and below if like a header."""
+        total = 0
+        for cell, numeric, counts in zip(record, self.numeric, self.counts, strict=False):
+            if numeric and _is_number(cell):
+                total += 2
+            elif not cell or (numeric and not _is_word(cell)):
+                continue
+            elif counts[cell] > 1:
+                total += 0 if numeric else 2
+            elif numeric:
+                total -= 2
+            elif len(counts) - 1 <= (len(self.rows) - 1) * 0.7:  # the other values repeat
+                total -= 1
+        return total
+
+    def numbers_its_columns(self, record: Record) -> bool | None:
+        """Whether a record such as 0,1,2,3 or 2019,2020,class is a header. None if it may be."""
+        steps = _even_steps(record)
+        if not steps or len(self.rows) < 10 or sum(map(bool, map(_even_steps, self.rows[:200]))) > 1:
+            return False
+        if steps >= 3:
+            return True
+        lone_word = any(
+            _is_word(c) and n[c] == 1 and len(n) * 4 < len(self.rows) for c, n in self._cells(record)
+        )
+        fractions = all(any("." in x for x in n) for c, n in self._cells(record) if c.isdecimal())
+        return None if lone_word or fractions else False
+
+    def _cells(self, record: Record) -> zip[tuple[str, Counter[str]]]:
+        return zip(record, self.counts, strict=False)
+
+
+def _even_steps(record: Record) -> int:
+    """How many equal steps up a record's numbers take, if they are whole and take no others."""
+    if any(PLAIN_NUMBER.fullmatch(cell) and not cell.isdecimal() for cell in record):
+        return 0
+    steps = [b - a for a, b in pairwise(float(cell) for cell in record if cell.isdecimal())]
+    return len(steps) if len(set(steps)) == 1 and steps[0] > 0 else 0
+
+
+def find_layout(
+    records: list[Record], args: argparse.Namespace, names: Sequence[str], separator: str
+) -> Layout:
+    filled = {at: record for at, record in enumerate(records) if any(record)}
+    if not filled:
+        raise ValueError("the file is empty" if not args.skip_rows else "--skip-rows leaves no rows")
+    lengths = [len(record) for record in filled.values() if not record[0].startswith(("#", "```"))]
+    width = Counter(lengths[len(lengths) // 3 :] or map(len, filled.values())).most_common(1)[0][0]
+    if width == 1 and args.command == "train":
+        raise ValueError("the table has one column, and needs a label and a feature; give its --separator")
+    evidence = _Evidence([record for record in filled.values() if len(record) == width])
+    if args.skip_rows is not None:  # the table starts right there
+        top = dict([next(iter(filled.items()))])
+    else:
+        top = {}  # the records down to the first that is plainly data
+        for row, record in filled.items():
+            top[row] = record
+            if len(record) == width and evidence.is_full(record) and evidence.vote(record) > 0:
+                break
+    at = None if args.header is False else _header(top, evidence, width, args, names)
+    if at is None:
+        header = None
+        titles = [at for at, record in top.items() if args.skip_rows is None and _is_title(record, evidence)]
+        start = next((at for at in filled if at not in titles), len(records))
+    else:
+        header, start = (records[at] + [""] * width)[:width], at + 1
+    body = [record for record in records[start:] if len(record) == width and any(record)]
+    used = max(map(_extent, [*body, header or []]))
+    if header and not (len(records[at or 0]) >= used and _extent(records[at or 0]) <= width):
+        raise ValueError(
+            f"the header, {quoted(separator.join(records[at or 0]))}, has {_extent(records[at or 0])} names "
+            f"for {used} columns; correct it, or give --skip-rows or --separator"
+        )
+    commas = body and all(any("," in cell and _is_word(cell) for cell in record) for record in body)
+    if separator == ";" and commas and not header and not args.separator:
+        raise ValueError("both ';' and ',' divide every row; say which with --separator")
+    title_rows = sum(row < start for row in filled) - (header is not None)
+    return Layout(header, start, title_rows, width, used, body)
+
+
+def _is_title(record: Record, evidence: _Evidence) -> bool:
+    narrow = len(record) < len(evidence.counts)
+    sparse = (
+        not evidence.is_full(record) and _is_word(record[0]) and (narrow or evidence.counts[0][record[0]] < 2)
+    )
+    return sparse or (record[0].startswith(("#", "```")) and len(record) != len(evidence.counts))
+
+
+def _header(
+    top: dict[int, Record], evidence: _Evidence, width: int, args: argparse.Namespace, names: Sequence[str]
+) -> int | None:
+    keys = set(map(name_key, names))
+    *above, last = top
+    candidates = [at for at, record in top.items() if not _is_title(record, evidence)] or [last]
+
+    def is_named(at: int) -> bool:
+        return len(keys.intersection(map(name_key, top[at]))) * 2 > len(keys)
+
+    def rank(at: int) -> tuple[bool, ...] | tuple[int, ...]:
+        record = top[at]
+        fits = _extent(record) <= width <= len(record) + 1
+        return fits and is_named(at), at in above or evidence.vote(record) <= 0, fits, len(set(record) - {""})
+
+    at = max(candidates, key=rank)
+    record, vote = top[at], evidence.vote(top[at])
+    if args.header or is_named(at) or vote < 0:
+        return at
+    verdict = evidence.numbers_its_columns(record)
+    if verdict is None or (vote == 0 and any(map(_is_word, record))):
+        row = at + 1 + (args.skip_rows or 0)
+        raise ValueError(f"row {row} could be a header or data; say which with --header or --no-header")
+    return at if verdict else None
+
+
+def decimal_marks(body: list[Record], separator: str) -> list[str | None]:
+    """Each column's decimal mark: the one its numbers show, or else the one the other columns show."""
+    shown, doubtful = [], []
+    for cells in zip(*body, strict=True):
+        marked = [cell for cell in set(cells) if "," in cell or "." in cell]
+        commas = any(_COMMA(cell) and not _POINT(cell) for cell in marked)
+        points = any(_POINT(cell) and not _COMMA(cell) for cell in marked)
+        shown.append("." if points else "," if commas else None)
+        doubtful.append(not points and any(_is_number(c) and ("," in c or separator == ";") for c in marked))
+    marks = set(shown) - {None}
+    common = marks.pop() if len(marks) == 1 else None
+    return [mark or common or (None if doubt else ".") for mark, doubt in zip(shown, doubtful, strict=True)]

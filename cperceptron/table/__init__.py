@@ -1,0 +1,9 @@
+"""Models that carry their own preparation of raw columns, as `cperceptron train` writes them."""
+
+from cperceptron._engine.extras import require
+
+require("pyarrow", "cli")
+
+from cperceptron.table.model import TableModel  # noqa: E402
+
+__all__ = ["TableModel"]

@@ -1,0 +1,122 @@
+"""One column of raw cells, and what counts as a number or a missing value in it."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+# Exact spellings, since "Na" and "None" are fair names for a class.
+MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N"})
+MISSING_NUMBER = frozenset({*map(str.lower, MISSING), "none", ".", "-", "\N{EN DASH}", "\N{EM DASH}"})
+PADDING = ' \t\0"\N{NO-BREAK SPACE}'
+_SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+_THOUSANDS = {".": f"[,{_SPACERS}]", ",": f"[.{_SPACERS}]"}
+# By decimal mark. Both Arrow and Python's re read these patterns.
+NUMBER = {
+    mark: "^[-+\N{MINUS SIGN}]?"
+    f"(([0-9]+|[1-9][0-9]?[0-9]?({thousands}[0-9]{{3}})+)([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][-+]?[0-9]+)?$"
+    for mark, thousands in _THOUSANDS.items()
+}
+PLAIN_NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
+
+
+class NotANumberError(ValueError):
+    """A cell of a numeric column holds something else."""
+
+
+def quoted(text: str) -> str:
+    """A user's text as it appears in a message: short, on one line, with no control characters."""
+    return repr(text if len(text) <= 40 else text[:39] + "...")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    cells: Any  # an Arrow array, whole or in chunks
+    rows: NDArray[np.int64]  # the number by which the user finds each cell's row
+    decimal: str | None = "."  # None if the file leaves it open, as with 1,234
+    missing: tuple[str, ...] = ()  # the user's own words for a missing value
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, which: slice | NDArray[np.bool_]) -> Column:
+        cells = self.cells[which] if isinstance(which, slice) else self.cells.filter(which)
+        return replace(self, cells=cells, rows=self.rows[which])
+
+    def cell(self, index: int) -> str:
+        """Names a cell and its value, to begin a message."""
+        value = str(self.cells[index].as_py())
+        return f"row {self.rows[index]}, column {quoted(self.name)}: {quoted(value)}"
+
+    def text(self) -> Any:
+        """The cells as Arrow strings, with "" for a null."""
+        try:
+            return self.cells.cast(pa.string()).fill_null("")
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            raise ValueError(
+                f"column {quoted(self.name)} holds {self.cells.type}, which is neither numbers nor text"
+            ) from None
+
+    def holds(self, words: frozenset[str]) -> NDArray[np.bool_]:
+        """Which cells are one of `words`, or of the user's words for a missing value."""
+        text = pc.utf8_trim(self.text(), PADDING)
+        return _numpy(pc.is_in(text, pa.array([*words, *self.missing], pa.string())))
+
+    def parse(self) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+        """The cells as numbers, with NaN where there is none, and the positions of those that hold words."""
+        kind = self.cells.type
+        numeric = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+        values, words = None, np.empty(0, np.intp)
+        if numeric or (pa.types.is_string(kind) and self.decimal == "."):
+            with suppress(pa.ArrowInvalid):
+                values = _numpy(self.cells.cast(pa.float64(), safe=False))
+        if values is None:
+            values, words = self._parse_text()
+        if codes := [float(word) for word in self.missing if PLAIN_NUMBER.fullmatch(word)]:
+            values = np.where(np.isin(values, codes), np.nan, values)
+        return values, words
+
+    def _parse_text(self) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+        text = pc.utf8_trim(self.text(), PADDING)
+        is_number = pc.match_substring_regex(text, NUMBER[self.decimal or "."])
+        plain = pc.if_else(is_number, text, None)
+        if self.decimal == ",":
+            plain = pc.replace_substring(pc.replace_substring(plain, ".", ""), ",", ".")
+        try:
+            values = plain.cast(pa.float64())
+        except pa.ArrowInvalid:
+            plain = pc.replace_substring_regex(plain, _THOUSANDS["."], "")
+            values = pc.replace_substring(plain, "\N{MINUS SIGN}", "-").cast(pa.float64())
+        others = np.flatnonzero(~_numpy(is_number))
+        missing = pa.array([*MISSING_NUMBER, *map(str.lower, self.missing)])
+        return _numpy(values), others[~_numpy(pc.is_in(pc.utf8_lower(text.take(others)), missing))]
+
+    def numbers(self) -> NDArray[np.float64]:
+        """The cells as finite numbers, with NaN for a missing one."""
+        values, words = self.parse()
+        if len(words):
+            raise NotANumberError(f"{self.cell(int(words[0]))} is not a number")
+        if (
+            self.decimal is None
+            and (marked := _numpy(pc.match_substring_regex(self.text(), "[0-9][.,]"))).any()
+        ):
+            raise ValueError(
+                f"{self.cell(int(marked.argmax()))} could have a decimal mark or a thousands separator; "
+                "give the decimal mark with --decimal"
+            )
+        if (infinite := np.isinf(values)).any():
+            raise NotANumberError(f"{self.cell(int(infinite.argmax()))} is not a finite number")
+        return values
+
+
+def _numpy(cells: Any) -> NDArray[Any]:
+    array: NDArray[Any] = cells.to_numpy(zero_copy_only=False)
+    return array

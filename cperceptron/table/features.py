@@ -1,0 +1,150 @@
+"""What one column becomes: a standardised number, a set of indicators, or nothing."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from cperceptron.table.categories import Categories, count
+from cperceptron.table.column import MISSING, PADDING, Column, NotANumberError, quoted
+
+MAX_INDICATORS = 10_000  # for one column; its commonest values get them
+FEW = 20  # so few distinct values are categories, however short the table
+
+_IDENTIFIER_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|row[ _.]?(names?|number)?|unnamed: 0)|.*[a-z]I[dD]|")
+_DRESSED_NUMBER = r"^([(<>~]|-?[$€£¥] ?)?-?[0-9][0-9.,]*([-)]| ?[%°$€£¥]\pL?| ?[a-z]{2,3}| [\pL/²³]{1,5})?$"
+
+
+@dataclass
+class Findings:
+    """What was done to a table that its owner should hear of."""
+
+    unlabelled: int = 0
+    missing: dict[str, int] = field(default_factory=dict)  # numeric cells that took the mean, by column
+    left_out: dict[str, str] = field(default_factory=dict)  # the reason, by column
+    unseen: dict[str, int] = field(default_factory=dict)  # cells with no indicator, by column
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Standardised:
+    mean: float
+    scale: float
+    width = 1
+
+    def encode(self, column: Column) -> tuple[NDArray[Any], int]:
+        """The feature's values, and how many cells were missing."""
+        with np.errstate(over="ignore"):
+            values = column.numbers() - self.mean
+            values /= self.scale
+            values = values.astype(np.float32)
+        if np.isfinite(values).all():
+            return values, 0
+        if (huge := np.isinf(values)).any():
+            raise ValueError(f"{column.cell(int(huge.argmax()))} is too far from the training values")
+        missing = np.isnan(values)
+        values[missing] = 0
+        return values, int(missing.sum())
+
+    def to_state(self) -> dict[str, Any]:
+        return {"mean": self.mean, "scale": self.scale}
+
+
+@dataclass(frozen=True)
+class Indicators:
+    categories: Categories
+
+    @property
+    def width(self) -> int:
+        return len(self.categories.spellings)
+
+    def encode(self, column: Column) -> tuple[NDArray[Any], int]:
+        """Which indicator each row sets, and how many rows set none."""
+        codes = self.categories.codes(column)
+        return codes, int((codes < 0).sum())
+
+    def to_state(self) -> dict[str, Any]:
+        return {"values": self.categories.spellings}
+
+
+Feature = Standardised | Indicators
+
+
+def feature_from_state(state: dict[str, Any]) -> Feature:
+    if "values" in state:
+        return Indicators(Categories(list(state["values"]), MISSING))
+    if not (math.isfinite(state["mean"]) and 0 < state["scale"] < math.inf):
+        raise ValueError("a column's mean or scale is out of range")
+    return Standardised(state["mean"], state["scale"])
+
+
+def refuse_strays(column: Column, distinct: Column, counts: NDArray[np.int64]) -> bool:
+    """Raises if a column with words in it is meant to be numeric. Returns whether it holds numbers too."""
+    values, words = distinct.parse()
+    numbers = ~np.isnan(values)
+    n_numbers, n_words = counts[numbers].sum(), counts[words].sum()
+    text = pc.utf8_trim(distinct.cells.take(words), PADDING)
+    dressed = pc.match_substring_regex(text, _DRESSED_NUMBER).to_numpy(zero_copy_only=False)
+    few_strays = n_words * 9 <= n_numbers or n_words == 1 < n_numbers
+    measurements = numbers.sum() + dressed.sum() > FEW / 2 and (~dressed).sum() <= 5
+    if len(words) and (few_strays or measurements):
+        column.numbers()
+    return bool(n_numbers and n_words)
+
+
+def learn_feature(
+    column: Column, training: NDArray[np.bool_] | None, as_text: bool, header: str | None, notes: list[str]
+) -> Feature | str:
+    """The feature for a column, or the reason to leave it out. Only the `training` rows shape it."""
+    learned = column if training is None else column[training]
+    if column.cells.type == pa.float64():
+        return _standardised(learned, header)
+    distinct, counts = count(column)
+    if not as_text and not len(distinct.parse()[1]):
+        return _standardised(learned, header)
+    try:
+        if not as_text and refuse_strays(column, distinct, counts):
+            notes.append(f"column {quoted(column.name)} mixes numbers and words, and was read as text")
+    except NotANumberError as error:
+        raise NotANumberError(f"{error}, though the column looks numeric") from None
+    if training is not None:
+        distinct, counts = count(learned)
+    present = counts[~distinct.holds(MISSING)]
+    if len(present) > FEW and (present == 1).sum() > 0.9 * present.sum():
+        return "identifiers"
+    commonest = np.argsort(-counts, kind="stable")[:MAX_INDICATORS]
+    if len(present) > FEW:
+        commonest = commonest[counts[commonest] > 1]
+    cells = zip(distinct.cells.take(commonest).to_pylist(), counts[commonest].tolist(), strict=True)
+    categories = Categories.learn(column.name, cells, MISSING | set(column.missing), notes)
+    if len(categories.spellings) == 1 and len(commonest) == len(counts):
+        return "one value"
+    return Indicators(categories)
+
+
+def _standardised(column: Column, header: str | None) -> Standardised | str:
+    values = column.numbers()
+    if np.isnan(values).any():
+        values = values[~np.isnan(values)]
+    if not len(values):
+        return "empty"
+    low, high = values.min(), values.max()
+    if low == high:
+        return "one value"
+    named_so = header is not None and _IDENTIFIER_NAME.fullmatch(header)
+    if named_so and len(np.unique(values)) == len(values) > FEW and (values % 1 == 0).all():
+        return "identifiers"
+    # Dividing by a power of two is exact, and keeps the squares of very large or small values in range.
+    unit = math.ldexp(1, math.frexp(max(-low, high))[1] - 1)
+    values = values / unit
+    mean = values.mean()
+    values -= mean
+    deviation = math.sqrt(np.square(values, out=values).mean())
+    return Standardised(float(mean * unit), deviation * unit or unit)

@@ -1,0 +1,90 @@
+"""Reads a whole table for training, keeping numeric columns as float64 and the others as text."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from cperceptron.table.column import MISSING, Column
+from cperceptron.table.features import Findings
+from cperceptron.table.source import Table
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+_TOTALS = frozenset({"total", "totals", "grand total", "sum"})
+
+
+def in_threads(function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
+    """Like `map`, but a few items ahead. Arrow and NumPy release the GIL."""
+    threads = min(pa.cpu_count(), 8)  # more would only wait for the reader
+    with ThreadPoolExecutor(threads) as pool:
+        ahead: deque[Future[B]] = deque()
+        for item in items:
+            ahead.append(pool.submit(function, item))
+            if len(ahead) > threads:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+
+
+def gather(
+    table: Table, positions: Sequence[int], text: set[int], missing: tuple[str, ...], findings: Findings
+) -> list[Column]:
+    """The columns at `positions`, of which the first is the label, in the rows that have a label."""
+    no_label = frozenset({""}) if positions[0] in text else MISSING
+
+    def read(positions: Sequence[int], text: set[int]) -> tuple[list[list[Column]], int]:
+        def convert(batch: list[Column]) -> tuple[list[Column], int]:
+            batch = [replace(column, missing=missing) for column in batch] if missing else batch
+            unlabelled = batch[0].holds(no_label)
+            batch = [column[~unlabelled] for column in batch] if unlabelled.any() else batch
+            rows = batch[0].rows
+            cells = (_compact(c, p in text) for c, p in zip(batch, positions, strict=True))
+            kept = [Column(c.name, x, rows, c.decimal, missing) for c, x in zip(batch, cells, strict=True)]
+            return kept, int(unlabelled.sum())
+
+        converted = list(in_threads(convert, table.batches(positions)))
+        return [batch for batch, _ in converted if len(batch[0])], sum(n for _, n in converted)
+
+    batches, findings.unlabelled = read(positions, text | {positions[0]})
+    if not batches:
+        raise ValueError("no row has a label" if findings.unlabelled else "the table has no rows")
+    rows = np.concatenate([batch[0].rows for batch in batches])
+    pieces = dict(zip(positions, zip(*batches, strict=True), strict=True))
+    # A column with numbers in one batch and words in another is read again, as it was written.
+    if mixed := [p for p in positions if len({piece.cells.type for piece in pieces[p]}) > 1]:
+        again = [positions[0], *mixed]
+        pieces.update(zip(again, zip(*read(again, set(again))[0], strict=True), strict=True))
+    columns = [
+        replace(parts[0], cells=pa.chunked_array([part.cells for part in parts]), rows=rows)
+        for parts in pieces.values()
+    ]
+    return _without_totals(columns, findings)
+
+
+def _compact(column: Column, as_text: bool) -> Any:
+    # The first cell shows most text columns for what they are, at no cost.
+    first = column.cells[0].as_py() if len(column) else None
+    wordy = isinstance(first, str) and first[:1].isalpha() and len(column[:1].parse()[1])
+    if column.decimal and not (as_text or wordy):
+        values, words = column.parse()
+        if not len(words):
+            return pa.array(values)
+    return column.text()
+
+
+def _without_totals(columns: list[Column], findings: Findings) -> list[Column]:
+    for column in columns:
+        last = column.cells[-1].as_py()
+        is_total = isinstance(last, str) and last.strip(" :").lower() in _TOTALS
+        if is_total and column.cells.index(last).as_py() == len(column) - 1 > 1:
+            findings.notes.append(f"row {column.rows[-1]} was skipped as a row of totals")
+            return [column[:-1] for column in columns]
+    return columns

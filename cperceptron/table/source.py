@@ -1,0 +1,128 @@
+"""A table as the preparation sees it, whether it comes from a file or from memory."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from cperceptron.table.column import Column, quoted
+
+MAX_COLUMNS = 100_000
+
+
+def name_key(name: str) -> str:
+    """Column names with one key differ only in letter case or in how their words are joined."""
+    return re.sub(r'[\s_"#-]', "", unicodedata.normalize("NFKC", name).casefold())
+
+
+@dataclass
+class Table:
+    header: list[str] | None
+    width: int
+    used: int  # the width without the empty columns that separators at the end of each row leave
+    batches: Callable[[Sequence[int]], Iterator[list[Column]]]  # reads the columns at these positions
+
+    def __post_init__(self) -> None:
+        if self.width > MAX_COLUMNS:
+            raise ValueError(f"the table has {self.width:,} columns, and the limit is {MAX_COLUMNS:,}")
+
+    @cached_property
+    def names(self) -> list[str]:
+        """A different name for every column."""
+        names, seen = [], Counter[str]()
+        for position, name in enumerate(self.header or [""] * self.width):
+            name = name or str(position + 1)
+            while seen[name]:
+                seen[name] += 1
+                name = f"{name} ({seen[name]})"
+            seen[name] = 1
+            names.append(name)
+        return names
+
+    def find(self, names: Sequence[str]) -> list[int | None]:
+        """The position of each name: of the same spelling, or else of the only one with its key."""
+        exact = {name: position for position, name in enumerate(self.names)}
+        wanted, alike = set(names), dict[str, list[int]]()
+        for name, position in exact.items():
+            if name not in wanted:
+                alike.setdefault(name_key(name), []).append(position)
+        rivals = Counter(name_key(name) for name in wanted - exact.keys())
+        only = {key: found[0] for key, found in alike.items() if len(found) == rivals[key] == 1}
+        return [exact.get(name, only.get(name_key(name))) for name in names]
+
+    def position(self, column: str, flag: str) -> int:
+        """The column that a user means by a name, or by a number counted from 1."""
+        (found,) = self.find([column])
+        if found is not None:
+            return found
+        if column.isdecimal() and 1 <= int(column) <= self.width:
+            return int(column) - 1
+        known = f"it has no header, so give a number from 1 to {self.used}"
+        if self.header:
+            known = f"its columns are {listing(self.names)}"
+        raise ValueError(f"{flag}: the table has no column {quoted(column)}; {known}")
+
+
+def listing(names: Sequence[str], most: int = 10) -> str:
+    return ", ".join(map(quoted, names[:most])) + (f" and {len(names) - most:,} more" * (len(names) > most))
+
+
+def arrow_table(
+    header: list[str], read: Callable[[Sequence[int]], Iterator[Sequence[Any]]], first_row: int
+) -> Table:
+    """A table over typed Arrow arrays, which `read` gives batch by batch."""
+
+    def batches(positions: Sequence[int]) -> Iterator[list[Column]]:
+        row = first_row
+        for arrays in read(positions):
+            rows = np.arange(row, row := row + len(arrays[0]))
+            yield [Column(table.names[p], a, rows) for p, a in zip(positions, arrays, strict=True)]
+
+    table = Table([name.strip() for name in header], len(header), len(header), batches)
+    return table
+
+
+def in_memory(data: Any) -> Table:
+    """A data frame or a mapping of named columns, or else a 2-D array or a list of rows."""
+    if isinstance(data, pa.Table | pa.RecordBatch):
+        names, columns = data.column_names, data.columns
+    elif isinstance(data, Mapping) or hasattr(data, "columns"):
+        names = list(data if isinstance(data, Mapping) else data.columns)
+        if len(set(names)) < len(names):
+            raise ValueError("the table has two columns with one name")
+        columns = [data[name] for name in names]
+    else:
+        rows = data if isinstance(data, np.ndarray) else np.array(data, object)
+        if rows.ndim != 2:
+            raise ValueError("expected a data frame, a dict of columns, or rows of equal length")
+        names, columns = [], list(rows.T)
+    if len(set(map(len, columns))) > 1:
+        raise ValueError("the table's columns differ in length")
+    if not columns or not len(columns[0]):
+        raise ValueError("the table has no rows")
+
+    def read(positions: Sequence[int]) -> Iterator[list[Any]]:
+        yield [_arrow(columns[position]) for position in positions]
+
+    # pandas numbers the columns of a frame that has no names.
+    named = names != list(range(len(names)))
+    table = arrow_table([str(name) for name in names] if named else [""] * len(columns), read, 0)
+    table.header = table.header if named else None
+    return table
+
+
+def _arrow(column: Any) -> Any:
+    if isinstance(column, pa.Array | pa.ChunkedArray):
+        return column
+    try:
+        return pa.array(column, from_pandas=True)
+    except (pa.ArrowInvalid, pa.ArrowTypeError):  # numbers and words in one column
+        return pa.array([None if cell is None else str(cell) for cell in column], pa.string())
