@@ -164,7 +164,12 @@ def test_validation_decides_the_best_epoch(ax):
 
 
 def test_runs_takes_every_kind_of_model(ax):
-    models = [Perceptron(2).fit(*MIXED), classifier().fit(*APART), learner.fit(*APART, Options())]
+    classic = {"margin": 0, "tol": None}
+    models = [
+        Perceptron(2).fit(*MIXED),
+        classifier(**classic).fit(*APART),
+        learner.fit(*APART, Options(**classic)),
+    ]
     plot.runs(models, ax, labels="abc")
     histories = [
         [record["accuracy"] for record in history] for history in (models[1].history_, models[2].history)
