@@ -1,0 +1,171 @@
+"""What is done where a partition of the data lies. Any call may be repeated, so none changes its input."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from cperceptron._engine import arrays, labels, learner, rows, sparse, tables, weighting
+from cperceptron._engine.epochs import Epochs
+from cperceptron._engine.mixing import Outcome
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from numpy.typing import NDArray
+
+    from cperceptron._core.kernels import Table
+    from cperceptron._engine.mixing import Weights
+    from cperceptron._engine.options import Options
+
+
+class Partition(NamedTuple):
+    """Rows in the layout that the core reads, with class numbers of their own."""
+
+    number: int
+    matrix: Any
+    classes: NDArray[Any]
+    codes: NDArray[np.int32]
+    weights: NDArray[np.float64] | None
+
+
+class Census(NamedTuple):
+    """What planning needs to know of a partition. Rows of weight zero do not count."""
+
+    classes: NDArray[Any]
+    counts: NDArray[np.intp]  # rows, by class
+    totals: NDArray[Any]  # weight, by class
+    runs: int  # of rows with one label
+    n_features: int
+    n_bytes: int
+
+
+class Located:
+    """Adds the partition's number to an error about bad input, whose row numbers count from its start."""
+
+    def __init__(self, number: int) -> None:
+        self._number = number
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: type[Exception] | None, error: object, _: object) -> None:
+        if kind is ValueError or kind is TypeError:
+            raise kind(f"{error} (in partition {self._number})") from None
+
+
+def as_block(X: Any) -> Any:
+    """A chunk as the engine takes it. Those of the `sparse` package become SciPy's."""
+    return X.to_scipy_sparse() if hasattr(X, "to_scipy_sparse") else X
+
+
+def read(number: int, block: Sequence[Any]) -> Partition | None:
+    """Take in X, y and perhaps the sample weights. None stands for a partition without rows."""
+    X, y, *sample_weight = block
+    if not any(part.shape[0] for part in block):
+        return None
+    with Located(number):
+        classes, codes = labels.encode(y, X.shape[0])
+        weights = weighting.sample_weights(sample_weight[0], len(codes)) if sample_weight else None
+        X = as_block(X)
+        if sparse.is_sparse(X):
+            return Partition(number, sparse.as_csr(X, "X"), classes, codes, weights)
+        X = arrays.real_array(X, "X")
+        return Partition(number, arrays.convert(X, arrays.float_type(X.dtype)), classes, codes, weights)
+
+
+def census(known_classes: NDArray[Any] | None, _: int, partition: Partition | None) -> Census | None:
+    """Check a partition and count its labels."""
+    if partition is None:
+        return None
+    number, X, classes, codes, weights = partition
+    with Located(number):
+        data = rows.read(X, n_jobs=1)
+        data.check()
+        if known_classes is not None:
+            labels.renumber(classes, codes, known_classes)
+    counted = codes if weights is None else codes[weights > 0]
+    return Census(
+        classes,
+        np.bincount(counted, minlength=len(classes)),
+        np.bincount(codes, weights, len(classes)),
+        int(np.count_nonzero(np.diff(counted, prepend=-1))),
+        data.n_features,
+        X.data.nbytes + X.indices.nbytes if data.is_sparse else X.nbytes,
+    )
+
+
+class Shard:
+    """One partition, or a few joined, ready to train on under the classes of the whole data."""
+
+    def __init__(self, classes: NDArray[Any], options: Options, seed: int, number: int, *parts: Partition):
+        codes = np.concatenate([labels.renumber(part.classes, part.codes, classes) for part in parts])
+        weights = None if parts[0].weights is None else np.concatenate([part.weights for part in parts])
+        whole = Partition(number, _stacked([part.matrix for part in parts]), classes, codes, weights)
+        self._made_from = classes, options, seed, number, whole
+        self._options = options
+        data = rows.read(whole.matrix, n_jobs=1)
+        self._batch = batch = learner.Batch(data, classes, codes, weights, options.class_weight)
+        self._by_class = learner.suits_by_class(batch, classes)
+        self._training = self._judged = batch.rows
+        if options.early_stopping:
+            self._training, self._judged = weighting.split(
+                batch.rows, codes, batch.weights, options.validation_fraction, np.random.PCG64([seed, number])
+            )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._made_from
+
+    def __sizeof__(self) -> int:
+        """Dask keeps a task near its data, and spills data to disk, by this size."""
+        X = self._batch.data.matrix
+        return int(X.data.nbytes + X.indices.nbytes if self._batch.data.is_sparse else X.nbytes)
+
+    def train(self, start: Weights, seed: int | None) -> Outcome:
+        """One epoch from the shared weights, shuffled if there is a seed."""
+        batch, training, options = self._batch, self._training, self._options
+        last = self._table(start, self._by_class)
+        sums = tables.zeros(last.shape[1], last.shape[0], self._by_class) if options.averages else None
+        run = Epochs(
+            batch.data,
+            batch.codes,
+            options.rule(),
+            last,
+            1,
+            order=training.order,
+            generator=None if seed is None else np.random.PCG64([seed, self._made_from[3]]),
+            n_jobs=1,
+            row_weights=batch.weights,
+            sums=sums,
+        ).finish()
+        lag = [sums.w / training.count, sums.b / training.count] if sums else []
+        counts = training.count, run.updates[0], run.mistakes[0], run.mistaken_weights[0]
+        return Outcome([last.w, last.b, *lag], training.weight, *counts)
+
+    def judge(self, weights: Weights) -> NDArray[np.float64]:
+        """The weight of the validation rows, or else of the training rows, that are wrong, and of all."""
+        judged = self._judged
+        share = self._batch.error_share(self._table(weights), judged) if judged.count else 0
+        return np.array([share * judged.weight, judged.weight])
+
+    def is_separated_by(self, weights: Weights) -> bool:
+        return self._batch.is_separated_by(self._table(weights))
+
+    @staticmethod
+    def _table(weights: Weights, by_class: bool = False) -> Table:
+        w, b = weights
+        table = tables.zeros(w.shape[1], w.shape[0], by_class)
+        table.w[:], table.b[:] = w, b
+        table.measure()
+        return table
+
+
+def _stacked(matrices: list[Any]) -> Any:
+    if len(matrices) == 1:
+        return matrices[0]
+    if not any(map(sparse.is_sparse, matrices)):
+        return np.concatenate(matrices)
+    from scipy.sparse import csr_array, vstack
+
+    return vstack(list(map(csr_array, matrices)), format="csr")

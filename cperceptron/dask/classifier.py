@@ -1,0 +1,137 @@
+"""`DaskPerceptronClassifier`: the classifier's interface over Dask collections."""
+
+from __future__ import annotations
+
+import copy
+from contextlib import ExitStack
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+import dask
+import dask.array as da
+import numpy as np
+import pandas as pd
+from dask.dataframe.utils import make_meta
+from sklearn.metrics import accuracy_score
+
+from cperceptron._engine import partitions, weighting
+from cperceptron._engine.model import Learner
+from cperceptron.dask import inputs, training
+from cperceptron.sklearn import PerceptronClassifier
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from numpy.typing import NDArray
+
+
+class DaskPerceptronClassifier(PerceptronClassifier):
+    """`PerceptronClassifier` for Dask arrays and data frames, with the same options and attributes.
+
+    In each round, every partition trains one epoch from the shared weights, and the results are averaged.
+    So the model is not the sequential one. It depends on the partitions and on `random_state`, and never
+    on the scheduler or the workers. Wherever an option or attribute speaks of epochs, read rounds.
+
+    It runs on the current `distributed.Client`, or else on `n_jobs` of Dask's local threads. An X that is
+    not a Dask collection is treated as `PerceptronClassifier` treats it.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train from zero, or with `warm_start` from where the model is. An error leaves it as it was."""
+        if not inputs.is_lazy(X):
+            return super().fit(X, y, sample_weight)
+        options = self._options()
+        start = self._learner if self.warm_start else None
+        with ExitStack() as stack:
+            stack.push(self._undo_on_error())
+            self._check_names(_header(X), reset=start is None)
+            blocks = inputs.blocks(X, y, sample_weight, options.n_jobs)
+            self._adopt(training.fit(blocks, options, self._watcher(stack), start))
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Train for one epoch on a batch that is in memory."""
+        if inputs.is_lazy(X):
+            raise TypeError(
+                "partial_fit takes a batch in memory. For one more round on a Dask collection, "
+                "call fit with warm_start=True and max_iter=1"
+            )
+        return super().partial_fit(X, y, classes, sample_weight)
+
+    def predict(self, X: Any) -> Any:
+        """Lazy labels: a Dask array for an array, and for a data frame a series with its index."""
+        if not inputs.is_lazy(X):
+            return super().predict(X)
+        return self._lazily(Learner.predict, X, self.classes_[:0])
+
+    def decision_function(self, X: Any) -> Any:
+        """Lazy scores. For a data frame, a series or, with many classes, a frame with a column for each."""
+        if not inputs.is_lazy(X):
+            return super().decision_function(X)
+        n_classes = len(self.classes_)
+        return self._lazily(Learner.decision_function, X, np.empty((0, n_classes) if n_classes > 2 else 0))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The weighted share of rows that are right, computed now."""
+        if not inputs.is_lazy(X):
+            return float(super().score(X, y, sample_weight))
+        frozen = self._frozen_for(X)
+        blocks = inputs.blocks(X, y, sample_weight, self.n_jobs)
+        right, total = np.sum(blocks.call(_tally, frozen).compute(), axis=0)
+        if total == 0:
+            raise ValueError("X has no rows to score, or all their weights are zero")
+        return float(right / total)
+
+    def to_local(self) -> PerceptronClassifier:
+        """A plain `PerceptronClassifier` with these options and a copy of all that has been learned."""
+        self._fitted()
+        local = PerceptronClassifier()
+        local.__setstate__(copy.deepcopy(self.__getstate__() | {"callback": None}))
+        local.callback = self.callback
+        return local
+
+    def _frozen_for(self, X: Any) -> Learner:
+        """Only the weights that predict, as they are now: later training must not change a lazy result."""
+        learner = self._ready_for(_header(X))
+        width = X.shape[1] if X.ndim == 2 else np.nan
+        if not np.isnan(width):
+            learner.read(np.zeros((1, int(width))), 1, once=True)
+        return Learner(learner.classes, learner.table().copy())
+
+    def _lazily(self, method: Callable[..., Any], X: Any, empty: NDArray[Any]) -> Any:
+        X = inputs.whole_rows(X)
+        frozen = dask.delayed(self._frozen_for(X), traverse=False)  # one copy in the graph, not one a task
+        answer = partial(_answer, method, empty)
+        if isinstance(X, da.Array):
+            shape = {"drop_axis": 1} if empty.ndim == 1 else {"chunks": (X.chunks[0], empty.shape[1:])}
+            return X.map_blocks(answer, frozen, meta=empty, **shape)
+        indexed = partial(_indexed, answer, self.classes_)
+        return X.map_partitions(indexed, frozen, meta=indexed(_header(X), None), enforce_metadata=False)
+
+
+def _header(X: Any) -> Any:
+    """Something with X's column names, if it has any, and no rows."""
+    return np.empty((0, 0)) if isinstance(X, da.Array) else make_meta(X)
+
+
+def _answer(method: Callable[..., Any], empty: NDArray[Any], X: Any, learner: Learner) -> Any:
+    return method(learner, partitions.as_block(X), 1) if X.shape[0] else empty
+
+
+def _indexed(answer: Callable[..., Any], classes: NDArray[Any], X: Any, learner: Learner | None) -> Any:
+    values = answer(X, learner)
+    if values.ndim == 2:
+        return pd.DataFrame(values, X.index, classes)
+    return pd.Series(values, X.index, values.dtype if values.dtype.kind != "U" else object)
+
+
+def _tally(block: Sequence[Any], learner: Learner) -> NDArray[np.float64]:
+    """The weight of a partition's rows that are right, and of all of them."""
+    X, y, *sample_weight = block
+    if not any(part.shape[0] for part in block):
+        return np.zeros(2)
+    weights = weighting.sample_weights(sample_weight[0] if sample_weight else 1, X.shape[0])
+    if not weights.any():
+        return np.zeros(2)
+    predicted = learner.predict(partitions.as_block(X), 1)
+    return np.array([accuracy_score(y, predicted, normalize=False, sample_weight=weights), weights.sum()])

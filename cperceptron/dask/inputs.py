@@ -1,0 +1,98 @@
+"""Lining up X, y and the sample weights, partition by partition."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+from dask.core import flatten
+from dask.highlevelgraph import HighLevelGraph
+
+from cperceptron._engine import arrays
+from cperceptron.dask.graphs import Parts
+
+
+def is_lazy(X: object) -> bool:
+    return isinstance(X, (da.Array, dd.DataFrame, dd.Series))
+
+
+def whole_rows(X: Any) -> Any:
+    """X with all of a row in one partition."""
+    if X.ndim != 2:
+        raise ValueError(f"X must be 2-D, with a row for each sample, but is {X.ndim}-D")
+    return X.rechunk({1: -1}) if isinstance(X, da.Array) and X.numblocks[1] > 1 else X
+
+
+def blocks(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> Parts:
+    """For each partition, a tuple of its X, its y and any sample weights."""
+    if y is None:
+        raise ValueError("DaskPerceptronClassifier requires y to be passed, but the target y is None")
+    X = whole_rows(X)
+    named = {"y": y} if sample_weight is None else {"y": y, "sample_weight": sample_weight}
+    collections = [X, *(_cut_like(X, column, name, n_jobs) for name, column in named.items())]
+    return _zipped(collections, n_jobs)
+
+
+def _cut_like(X: Any, column: Any, name: str, n_jobs: int | None) -> Any:
+    if not is_lazy(column):
+        column = da.from_array(arrays.as_array(column, name), chunks=-1, name=False)
+    if column.ndim != 1:
+        raise ValueError(f"{name} should be a 1d array or series, but is {column.ndim}-D")
+    if _is_frame(column) or np.isnan(column.shape[0]):
+        if column.npartitions != X.npartitions:
+            raise ValueError(
+                f"X has {X.npartitions} partitions but {name} has {column.npartitions}: "
+                "take both from one data frame, or cut them alike"
+            )
+        return column
+    if _is_frame(X) or np.isnan(X.shape[0]):
+        lengths = tuple(_zipped([X], n_jobs).call(_length).compute())
+    else:
+        lengths = X.chunks[0]
+    if sum(lengths) != len(column):
+        raise ValueError(f"{name} has {len(column)} values for {sum(lengths)} rows")
+    return column.rechunk((lengths,))
+
+
+def _zipped(collections: list[Any], n_jobs: int | None) -> Parts:
+    # Optimised apart, frames would each run their common source, and a shuffle there would then pair rows
+    # with the wrong labels. Tuning would merge partitions.
+    frames = [each for each in collections if _is_frame(each)]
+    others = [each for each in collections if not _is_frame(each)]
+    graph: dict[Any, Any] = {}
+    keys = [list(flatten(array.__dask_keys__())) for array in others]
+    if others:
+        graph.update(da.optimize(HighLevelGraph.merge(*(array.dask for array in others)), keys))
+    if frames:
+        with dask.config.set({"optimization.tune.active": False}):
+            packed = dd.map_partitions(_pack, *frames, meta=frames[0], enforce_metadata=False).optimize()
+        graph.update(packed.__dask_graph__())
+        keys.append(packed.__dask_keys__())
+    order = _Order([_is_frame(each) for each in collections])
+    return Parts(graph, [], n_jobs).extended(_pack, [(order, *row) for row in zip(*keys, strict=True)])
+
+
+class _Order:
+    """Puts a partition's array chunks and its packed frames back in the caller's order."""
+
+    def __init__(self, are_frames: list[bool]) -> None:
+        self._are_frames = are_frames
+
+    def __call__(self, *values: Any) -> tuple[Any, ...]:
+        chunks, frames = iter(values), iter(values[-1] if any(self._are_frames) else ())
+        return tuple(next(frames if is_frame else chunks) for is_frame in self._are_frames)
+
+
+def _is_frame(collection: object) -> bool:
+    return not isinstance(collection, da.Array)
+
+
+def _pack(*values: object) -> tuple[object, ...]:
+    return values
+
+
+def _length(block: tuple[Any, ...]) -> int:
+    return int(block[0].shape[0])
