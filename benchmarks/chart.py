@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import LogLocator, NullLocator
 
 # Okabe and Ito's colours, each with its own marker.
 STYLES = {
@@ -28,7 +28,8 @@ def draw(results):
         if points:
             lines, middle, low, high = zip(*points, strict=True)
             ax.hlines(lines, low, high, colour, linewidth=1)
-            ax.scatter(middle, lines, color=colour, marker=marker, label=peer, zorder=3)
+            fill = colour if peer == "scikit-learn" else "none"  # so that close markers both show
+            ax.scatter(middle, lines, 45, fill, edgecolors=colour, marker=marker, label=peer, zorder=3)
     for i, row in enumerate(rows):
         if i and row["group"] != rows[i - 1]["group"]:
             ax.axhline(i - 0.5, color="0.85", linewidth=0.8)
@@ -38,6 +39,7 @@ def draw(results):
             ax.annotate(text, (1.01, i), color=STYLES["scikit-learn"][0], **place)
     ax.axvline(1, color="0.2", linewidth=1)
     ax.set_xscale("log")
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     ax.xaxis.set_major_formatter("{x:,g}x")
     ax.xaxis.set_minor_locator(NullLocator())
     ax.grid(axis="x", color="0.9")
