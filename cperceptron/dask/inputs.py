@@ -10,6 +10,7 @@ import dask.dataframe as dd
 import numpy as np
 from dask.core import flatten
 from dask.highlevelgraph import HighLevelGraph
+from distributed import futures_of
 
 from cperceptron._engine import arrays
 from cperceptron.dask.graphs import Parts
@@ -65,7 +66,9 @@ def _zipped(collections: list[Any], n_jobs: int | None) -> Parts:
     graph: dict[Any, Any] = {}
     keys = [list(flatten(array.__dask_keys__())) for array in others]
     if others:
-        graph.update(da.optimize(HighLevelGraph.merge(*(array.dask for array in others)), keys))
+        merged = HighLevelGraph.merge(*(array.dask for array in others))
+        graph.update(da.optimize(merged, keys))
+        graph.update({future.key: future for future in futures_of(others)})  # which optimising drops
     if frames:
         with dask.config.set({"optimization.tune.active": False}):
             packed = dd.map_partitions(_pack, *frames, meta=frames[0], enforce_metadata=False).optimize()

@@ -83,6 +83,14 @@ def test_parquet_files_with_text_labels(client, tmp_path):
     assert model.score(features, labels) == np.mean(expected == table["label"])
 
 
+def test_collections_that_the_workers_already_hold(client):
+    table = pd.DataFrame(X).add_prefix("x").assign(label=Y)
+    expected = learned_locally(da.from_array(X, (750, -1)), Y)
+    rows, labels, frame = dask.persist(da.from_array(X, (750, -1)), da.from_array(Y, 750), dd.from_pandas(table, 4))
+    assert learned(rows, labels) == learned(rows * 1, Y) == expected
+    assert learned(frame.drop(columns="label"), frame["label"]) == expected
+
+
 def test_rounds_move_weights_and_not_rows(client):
     rows = da.random.default_rng(0).standard_normal((400_000, 20), chunks=(50_000, -1))
     sent = []
