@@ -25,7 +25,8 @@ from cperceptron.table.source import Table
 MAX_ROW_BYTES = 2**21  # Arrow reads in blocks of this size, and a row must fit in one
 _TOO_LONG = f"a row is longer than the limit of {MAX_ROW_BYTES // 2**20} MB, or a quote is never closed"
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 30, 2**16  # it has at least both
-_BATCH_ROWS, _BATCH_CELLS = 4096, 2**22  # wide blocks are joined until they reach either
+_BATCH_ROWS, _BATCH_CELLS = 4096, 2**22  # a batch is complete at either
+_MARKED = re.compile("[0-9][.,][0-9]").search
 
 
 def native_file(path: Path) -> Any:
@@ -51,9 +52,9 @@ def read(path: Path, args: argparse.Namespace, notes: list[str], names: Sequence
         if len(sample) >= _SAMPLE_LINES and size >= _SAMPLE_CHARACTERS:
             break
     separator = args.separator or _separator(sample)
-    reader = csv.reader(
-        sample, delimiter=separator, quoting=csv.QUOTE_MINIMAL if args.quotes else csv.QUOTE_NONE
-    )
+    quoting = csv.QUOTE_MINIMAL if args.quotes else csv.QUOTE_NONE
+    dialect: dict[str, Any] = {"delimiter": separator, "quoting": quoting}
+    reader = csv.reader(sample, **dialect)
     records, ends = [], [0]
     for record in reader:
         records.append([cell.strip(PADDING) for cell in record])
@@ -64,8 +65,10 @@ def read(path: Path, args: argparse.Namespace, notes: list[str], names: Sequence
     layout = find_layout(records, args, names, separator)
     if layout.title_rows:
         notes.append(f"{layout.title_rows} row(s) above the table were skipped as a title")
-    decimals = [args.decimal] * layout.width if args.decimal else decimal_marks(layout.body, separator)
     first_line, first_row = skipped + ends[layout.start], skipped + layout.start + 1
+    marked = (x for x in islice(lines(path), first_line, None) if ("," in x or "." in x) and _MARKED(x))
+    later = islice(csv.reader(marked, **dialect), 1000 if separator != "," else 0)
+    decimals = [args.decimal] * layout.width if args.decimal else decimal_marks(layout, later, separator)
     body = _Body(path, first_line, first_row, layout.width, separator, args.quotes, spanning is not None)
 
     def batches(positions: Sequence[int]) -> Iterator[list[Column]]:
@@ -103,21 +106,29 @@ class _Body:
     quotes_checked: bool
 
     def batches(self) -> Iterator[tuple[Any, Any]]:
-        """Arrow tables of text without the empty rows, and each row's number as a spreadsheet shows it."""
-        blocks, numbers, size = [], [], 0
-        for block, rows in self._blocks():
-            if self.quotes and not self.quotes_checked and any(map(_spans_lines, block.columns)):
+        """Arrow batches of text without the empty rows, and each row's number as a spreadsheet shows it."""
+        for group in self._groups():
+            blocks, numbers = zip(*group, strict=True)
+            cells, rows = pa.concat_batches(blocks) if len(blocks) > 1 else blocks[0], np.concatenate(numbers)
+            del blocks, group[:]
+            if self.quotes and not self.quotes_checked and any(map(_spans_lines, cells.columns)):
                 _check_quotes(self.path, self.separator, self.first_line, self.first_row)
                 self.quotes_checked = True
-            filled = _filled(block)
-            blocks.append(block if filled is None else block.filter(filled))
-            numbers.append(rows if filled is None else rows[filled])
-            size += len(numbers[-1])
+            filled = _filled(cells)
+            if filled.any():
+                yield (cells, rows) if filled.all() else (cells.filter(filled), rows[filled])
+
+    def _groups(self) -> Iterator[list[tuple[Any, Any]]]:
+        """Joins the blocks of a wide table, which have too few rows to be worth a pass over the columns."""
+        group, size = [], 0
+        for block, rows in self._blocks():
+            group.append((block, rows))
+            size += len(rows)
             if size >= _BATCH_ROWS or size * self.width >= _BATCH_CELLS:
-                yield pa.Table.from_batches(blocks), np.concatenate(numbers)
-                blocks, numbers, size = [], [], 0
-        if size:
-            yield pa.Table.from_batches(blocks), np.concatenate(numbers)
+                yield group
+                group, size = [], 0
+        if group:
+            yield group
 
     def _blocks(self) -> Iterator[tuple[Any, Any]]:
         with self.path.open("rb") as file:
@@ -187,10 +198,10 @@ def _spans_lines(cells: Any) -> bool:
 
 
 def _filled(block: Any) -> Any:
-    """Which rows have something in them, or None if all do."""
+    """Which rows have something in them."""
     empty = np.ones(len(block), bool)
     for cells in block.columns:
         empty &= pc.binary_length(pc.ascii_trim_whitespace(cells)).to_numpy() == 0
         if not empty.any():
-            return None
+            break
     return ~empty

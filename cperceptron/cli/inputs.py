@@ -74,7 +74,7 @@ def _read(
 ) -> Table | IndexedRows:
     start = _start(path)
     if args.format == "parquet" or (args.format is None and re.match(rb"PAR1[^ -~\t\r\n]", start)):
-        return _parquet(path)
+        return _parquet(path, args.decimal or ".")
     if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise ValueError("this is a workbook or a zip archive; save the table as CSV, or unpack it")
     path = as_utf8(path, folder / "text", args.encoding, notes)
@@ -83,7 +83,7 @@ def _read(
     return delimited.read(path, args, notes, names)
 
 
-def _parquet(path: Path) -> Table:
+def _parquet(path: Path, decimal: str) -> Table:
     import pyarrow.parquet as pq
 
     @contextmanager
@@ -107,7 +107,7 @@ def _parquet(path: Path) -> Table:
             for batch in parquet.iter_batches(size, columns=wanted if unique else None):
                 yield [batch.column(fields[kept[p]] if unique else kept[p]) for p in positions]
 
-    return arrow_table([fields[at] for at in kept], read, first_row=1)
+    return arrow_table([fields[at] for at in kept], read, 1, decimal)
 
 
 def check_output(name: str, flag: str, others: Sequence[str | None]) -> None:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import argparse
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from cperceptron.table.column import MISSING_NUMBER, NUMBER, PLAIN_NUMBER, quoted
+from cperceptron.table.column import MISSING_NUMBER, NUMBER, PADDING, PLAIN_NUMBER, quoted
 from cperceptron.table.source import name_key
 
 Record = list[str]
@@ -169,15 +169,29 @@ def _header(
     return at if verdict else None
 
 
-def decimal_marks(body: list[Record], separator: str) -> list[str | None]:
-    """Each column's decimal mark: the one its numbers show, or else the one the other columns show."""
-    shown, doubtful = [], []
-    for cells in zip(*body, strict=True):
-        marked = [cell for cell in set(cells) if "," in cell or "." in cell]
-        commas = any(_COMMA(cell) and not _POINT(cell) for cell in marked)
-        points = any(_POINT(cell) and not _COMMA(cell) for cell in marked)
-        shown.append("." if points else "," if commas else None)
-        doubtful.append(not points and any(_is_number(c) and ("," in c or separator == ";") for c in marked))
+def decimal_marks(layout: Layout, later: Iterable[Record], separator: str) -> list[str | None]:
+    """Each column's decimal mark: the one its numbers show, or else the one the other columns show.
+
+    `later` is read only if the first rows show none. None stands for a column that could have either.
+    """
+    rows = layout.body
+    if not any(map(_shown_mark, zip(*rows, strict=True))):
+        rows = rows + [[cell.strip(PADDING) for cell in row] for row in later if len(row) == layout.width]
+    columns = list(zip(*rows, strict=True)) or [()] * layout.width
+    shown = list(map(_shown_mark, columns))
     marks = set(shown) - {None}
     common = marks.pop() if len(marks) == 1 else None
-    return [mark or common or (None if doubt else ".") for mark, doubt in zip(shown, doubtful, strict=True)]
+
+    def doubtful(cell: str) -> bool:
+        return ("," in cell or ("." in cell and separator == ";")) and _is_number(cell)
+
+    return [
+        mark or common or (None if any(map(doubtful, cells)) else ".")
+        for mark, cells in zip(shown, columns, strict=True)
+    ]
+
+
+def _shown_mark(cells: Sequence[str]) -> str | None:
+    if any("." in cell and _POINT(cell) and not _COMMA(cell) for cell in cells):
+        return "."
+    return "," if any("," in cell and _COMMA(cell) and not _POINT(cell) for cell in cells) else None

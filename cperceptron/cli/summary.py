@@ -92,7 +92,7 @@ def describe(report: dict[str, Any]) -> str:
         numeric, text = report["numeric_columns"], report["text_columns"]
         parts = [f"{_count(len(numeric), 'numeric column')} standardised"] * bool(numeric)
         parts += [f"{_count(sum(text.values()), 'indicator')} for {listing([*text])}"] * bool(text)
-        features += f": {', '.join(parts)}"
+        features += f" ({'; '.join(parts)})"
     left_out: dict[str, list[str]] = {}
     for name, reason in report.get("left_out", {}).items():
         left_out.setdefault(reason, []).append(name)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 # Exact spellings, since "Na" and "None" are fair names for a class.
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N"})
 MISSING_NUMBER = frozenset({*map(str.lower, MISSING), "none", ".", "-", "\N{EN DASH}", "\N{EM DASH}"})
-PADDING = ' \t\0"\N{NO-BREAK SPACE}'
+PADDING = ' \t\r\n\0"\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}'
 _SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 _THOUSANDS = {".": f"[,{_SPACERS}]", ",": f"[.{_SPACERS}]"}
 # By decimal mark. Both Arrow and Python's re read these patterns.
@@ -75,7 +75,9 @@ class Column:
         kind = self.cells.type
         numeric = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
         values, words = None, np.empty(0, np.intp)
-        if numeric or (pa.types.is_string(kind) and self.decimal == "."):
+        # A cast is quick, but slow to fail on every cell.
+        first = self.cells[0].as_py() if pa.types.is_string(kind) and len(self) else None
+        if numeric or (first and self.decimal == "." and PLAIN_NUMBER.fullmatch(first)):
             with suppress(pa.ArrowInvalid):
                 values = _numpy(self.cells.cast(pa.float64(), safe=False))
         if values is None:

@@ -17,9 +17,15 @@ from cperceptron.table.column import MISSING, PADDING, Column, NotANumberError, 
 
 MAX_INDICATORS = 10_000  # for one column; its commonest values get them
 FEW = 20  # so few distinct values are categories, however short the table
+LEAST_ROWS = 3  # among more than a few values, a rarer one would only be learned by heart
 
 _IDENTIFIER_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|row[ _.]?(names?|number)?|unnamed: 0)|.*[a-z]I[dD]|")
-_DRESSED_NUMBER = r"^([(<>~]|-?[$€£¥] ?)?-?[0-9][0-9.,]*([-)]| ?[%°$€£¥]\pL?| ?[a-z]{2,3}| [\pL/²³]{1,5})?$"
+# Such as $5, (5), 5-, 5% or 5 kg, and numbers with the other decimal mark.
+_DRESSED_NUMBER = (
+    r"^([(<>~]|-?[$€£¥] ?)?"
+    r"-?[0-9]+([.,][0-9]{3})*([.,][0-9]+)?"
+    r"([-)]| ?[%°$€£¥]\pL?|[a-z]{2,3}| [\pL/²³]{1,5})?$"
+)
 
 
 @dataclass
@@ -85,48 +91,45 @@ def feature_from_state(state: dict[str, Any]) -> Feature:
     return Standardised(state["mean"], state["scale"])
 
 
-def refuse_strays(column: Column, distinct: Column, counts: NDArray[np.int64]) -> bool:
-    """Raises if a column with words in it is meant to be numeric. Returns whether it holds numbers too."""
-    values, words = distinct.parse()
-    numbers = ~np.isnan(values)
-    n_numbers, n_words = counts[numbers].sum(), counts[words].sum()
-    text = pc.utf8_trim(distinct.cells.take(words), PADDING)
-    dressed = pc.match_substring_regex(text, _DRESSED_NUMBER).to_numpy(zero_copy_only=False)
-    few_strays = n_words * 9 <= n_numbers or n_words == 1 < n_numbers
-    measurements = numbers.sum() + dressed.sum() > FEW / 2 and (~dressed).sum() <= 5
-    if len(words) and (few_strays or measurements):
-        column.numbers()
-    return bool(n_numbers and n_words)
-
-
 def learn_feature(
     column: Column, training: NDArray[np.bool_] | None, as_text: bool, header: str | None, notes: list[str]
 ) -> Feature | str:
     """The feature for a column, or the reason to leave it out. Only the `training` rows shape it."""
     learned = column if training is None else column[training]
-    if column.cells.type == pa.float64():
+    if column.cells.type == pa.float64() or not (as_text or _is_text(column, notes)):
         return _standardised(learned, header)
-    distinct, counts = count(column)
-    if not as_text and not len(distinct.parse()[1]):
-        return _standardised(learned, header)
-    try:
-        if not as_text and refuse_strays(column, distinct, counts):
-            notes.append(f"column {quoted(column.name)} mixes numbers and words, and was read as text")
-    except NotANumberError as error:
-        raise NotANumberError(f"{error}, though the column looks numeric") from None
-    if training is not None:
-        distinct, counts = count(learned)
-    present = counts[~distinct.holds(MISSING)]
-    if len(present) > FEW and (present == 1).sum() > 0.9 * present.sum():
-        return "identifiers"
-    commonest = np.argsort(-counts, kind="stable")[:MAX_INDICATORS]
-    if len(present) > FEW:
-        commonest = commonest[counts[commonest] > 1]
-    cells = zip(distinct.cells.take(commonest).to_pylist(), counts[commonest].tolist(), strict=True)
+    distinct, counts = count(learned)
+    present = ~distinct.holds(MISSING)
+    kept = np.argsort(-counts, kind="stable")[:MAX_INDICATORS]
+    if present.sum() > FEW:
+        kept = kept[counts[kept] >= LEAST_ROWS]
+        if counts[present & (counts >= LEAST_ROWS)].sum() * 10 < counts[present].sum():
+            return "identifiers"
+    cells = zip(distinct.cells.take(kept).to_pylist(), counts[kept].tolist(), strict=True)
     categories = Categories.learn(column.name, cells, MISSING | set(column.missing), notes)
-    if len(categories.spellings) == 1 and len(commonest) == len(counts):
+    if len(categories.spellings) == 1 and len(kept) == len(counts):
         return "one value"
     return Indicators(categories)
+
+
+def _is_text(column: Column, notes: list[str]) -> bool:
+    """Raises for a column that has words in it but is meant to be numeric."""
+    distinct, counts = count(column)
+    values, words = distinct.parse()
+    if not len(words):
+        return False
+    numbers = ~np.isnan(values)
+    n_numbers, n_words = counts[numbers].sum(), counts[words].sum()
+    text = pc.utf8_trim(distinct.cells.take(words), PADDING)
+    n_dressed = pc.sum(pc.match_substring_regex(text, _DRESSED_NUMBER)).as_py()
+    few_strays = n_words * 9 <= n_numbers or n_words == 1 < n_numbers
+    measurements = numbers.sum() + n_dressed > 10 and len(words) - n_dressed <= 5
+    if few_strays or measurements:
+        stray = int(column.parse()[1][0])
+        raise NotANumberError(f"{column.cell(stray)} is not a number, though the column looks numeric")
+    if n_numbers:
+        notes.append(f"column {quoted(column.name)} mixes numbers and words, and was read as text")
+    return True
 
 
 def _standardised(column: Column, header: str | None) -> Standardised | str:

@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from cperceptron.table.column import MISSING, Column
+from cperceptron.table.column import MISSING, Column, quoted
 from cperceptron.table.features import Findings
+from cperceptron.table.labels import check_class_count
 from cperceptron.table.source import Table
 
 A = TypeVar("A")
@@ -40,7 +41,7 @@ def gather(
     """The columns at `positions`, of which the first is the label, in the rows that have a label."""
     no_label = frozenset({""}) if positions[0] in text else MISSING
 
-    def read(positions: Sequence[int], text: set[int]) -> tuple[list[list[Column]], int]:
+    def read(positions: Sequence[int], text: set[int]) -> list[list[Column]]:
         def convert(batch: list[Column]) -> tuple[list[Column], int]:
             batch = [replace(column, missing=missing) for column in batch] if missing else batch
             unlabelled = batch[0].holds(no_label)
@@ -50,18 +51,25 @@ def gather(
             kept = [Column(c.name, x, rows, c.decimal, missing) for c, x in zip(batch, cells, strict=True)]
             return kept, int(unlabelled.sum())
 
-        converted = list(in_threads(convert, table.batches(positions)))
-        return [batch for batch, _ in converted if len(batch[0])], sum(n for _, n in converted)
+        batches, labels, findings.unlabelled = [], set(), 0
+        for batch, n_unlabelled in in_threads(convert, table.batches(positions)):
+            labels.update(batch[0].cells.unique().to_pylist())
+            check_class_count(batch[0].name, len(labels))  # before the rest of a large file is read
+            findings.unlabelled += n_unlabelled
+            if len(batch[0]):
+                batches.append(batch)
+        return batches
 
-    batches, findings.unlabelled = read(positions, text | {positions[0]})
+    batches = read(positions, text | {positions[0]})
     if not batches:
-        raise ValueError("no row has a label" if findings.unlabelled else "the table has no rows")
+        no_labels = f"no row has a label in column {quoted(table.names[positions[0]])}"
+        raise ValueError(no_labels if findings.unlabelled else "the table has no rows")
     rows = np.concatenate([batch[0].rows for batch in batches])
     pieces = dict(zip(positions, zip(*batches, strict=True), strict=True))
     # A column with numbers in one batch and words in another is read again, as it was written.
     if mixed := [p for p in positions if len({piece.cells.type for piece in pieces[p]}) > 1]:
         again = [positions[0], *mixed]
-        pieces.update(zip(again, zip(*read(again, set(again))[0], strict=True), strict=True))
+        pieces.update(zip(again, zip(*read(again, set(again)), strict=True), strict=True))
     columns = [
         replace(parts[0], cells=pa.chunked_array([part.cells for part in parts]), rows=rows)
         for parts in pieces.values()
@@ -70,10 +78,7 @@ def gather(
 
 
 def _compact(column: Column, as_text: bool) -> Any:
-    # The first cell shows most text columns for what they are, at no cost.
-    first = column.cells[0].as_py() if len(column) else None
-    wordy = isinstance(first, str) and first[:1].isalpha() and len(column[:1].parse()[1])
-    if column.decimal and not (as_text or wordy):
+    if column.decimal and not as_text:
         values, words = column.parse()
         if not len(words):
             return pa.array(values)

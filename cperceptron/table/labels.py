@@ -7,9 +7,17 @@ from numpy.typing import NDArray
 
 from cperceptron.table.categories import Categories, count
 from cperceptron.table.column import Column, NotANumberError, quoted
-from cperceptron.table.features import FEW, refuse_strays
+from cperceptron.table.features import FEW
 
 MAX_CLASSES = 10_000
+
+
+def check_class_count(name: str, n_values: int) -> None:
+    if n_values > MAX_CLASSES:
+        raise ValueError(
+            f"the label column {quoted(name)} has too many different values: "
+            f"the limit is {MAX_CLASSES:,} classes; choose another with --label"
+        )
 
 
 def learn_classes(column: Column, as_text: bool, notes: list[str]) -> Categories:
@@ -17,20 +25,19 @@ def learn_classes(column: Column, as_text: bool, notes: list[str]) -> Categories
     distinct, counts = count(column)
     label = f"the label column {quoted(column.name)}"
     many = f"{label} has {len(counts):,} different values in {len(column):,} rows"
-    if len(counts) > MAX_CLASSES:
-        raise ValueError(f"{many}, and the limit is {MAX_CLASSES:,} classes; choose another with --label")
+    check_class_count(column.name, len(counts))
     if not as_text:
-        if _measurements(distinct, counts):
+        values, _ = distinct.parse()
+        if _measurements(values, counts):
             raise ValueError(
                 f"{many}, so it looks like measurements or identifiers; choose another with --label, "
                 "or name it with --text if these really are classes"
             )
-        try:
-            refuse_strays(column, distinct, counts)
-        except NotANumberError as error:
-            _, words = distinct.parse()
-            if counts[words].max() == 1:  # a word that recurs among numbers is a class
-                raise NotANumberError(f"{error}, though the other labels are") from None
+        words = np.isnan(values)
+        # A word that recurs among numbers is a class.
+        if words.any() and counts[words].max() == 1 and counts[~words].sum() > 3 * words.sum():
+            stray = int(np.isnan(column.parse()[0]).argmax())
+            raise NotANumberError(f"{column.cell(stray)} is not a number, though the other labels are")
     cells = zip(distinct.cells.to_pylist(), counts.tolist(), strict=True)
     classes = Categories.learn(column.name, cells, frozenset(), notes)
     if len(classes.spellings) < 2:
@@ -42,12 +49,12 @@ def learn_classes(column: Column, as_text: bool, notes: list[str]) -> Categories
     return classes
 
 
-def _measurements(distinct: Column, counts: NDArray[np.int64]) -> bool:
-    if len(counts) <= FEW:
-        return False
+def _measurements(values: NDArray[np.float64], counts: NDArray[np.int64]) -> bool:
     rows_a_class = counts.mean()
-    values, words = distinct.parse()
-    if rows_a_class < 2 or len(words) or not np.isfinite(values).all():
-        return bool(rows_a_class < 2)
+    if len(counts) <= FEW or rows_a_class < 2:
+        return len(counts) > FEW
+    numbers = values[np.isfinite(values)]
+    if len(numbers) <= FEW:
+        return False
     # Class numbers are whole, and either run with few gaps or have many rows each.
-    return bool((values != values.round()).any() or (rows_a_class < 5 and np.ptp(values) > 2 * len(values)))
+    return bool((numbers % 1).any() or (rows_a_class < 5 and np.ptp(numbers) > 2 * len(numbers)))

@@ -92,22 +92,22 @@ class ColumnPreparation:
     def matrix(self, columns: list[Column], findings: Findings) -> Any:
         """Dense float32 rows, or CSR ones where most features are indicators. The scores are the same."""
         features, n_rows = list(self.features.values()), len(columns[0])
-        spread = in_threads if n_rows > 100_000 else map
-        encoded = []
-        results = spread(lambda j: features[j].encode(columns[j]), range(len(features)))
-        for feature, position, (values, gaps) in zip(features, self.features, results, strict=True):
-            encoded.append(values)
-            tally = findings.unseen if isinstance(feature, Indicators) else findings.missing
-            if gaps:
-                tally[self.names[position]] = tally.get(self.names[position], 0) + gaps
         cells = np.empty((n_rows, len(features)), np.float32)  # codes are small enough to be exact here
-        step = max(256, 2**17 // len(features))  # a block stays in the cache while it is turned
+        step = max(4000, 1_000_000 // len(features))
 
-        def fill(start: int) -> None:
-            cells[start : start + step] = np.array([values[start : start + step] for values in encoded]).T
+        def fill(start: int) -> tuple[int, ...]:
+            block = slice(start, start + step)
+            values, gaps = zip(
+                *(f.encode(c[block]) for f, c in zip(features, columns, strict=True)), strict=True
+            )
+            cells[block] = np.array(values).T
+            return gaps
 
-        list(spread(fill, range(0, n_rows, step)))
-        encoded.clear()
+        gaps = np.sum([*(in_threads if n_rows > step else map)(fill, range(0, n_rows, step))], axis=0)
+        for (position, feature), n in zip(self.features.items(), gaps.tolist(), strict=True):
+            tally = findings.unseen if isinstance(feature, Indicators) else findings.missing
+            if n:
+                tally[self.names[position]] = tally.get(self.names[position], 0) + n
         text = [j for j, feature in enumerate(features) if isinstance(feature, Indicators)]
         if not text:
             return cells

@@ -76,7 +76,10 @@ def listing(names: Sequence[str], most: int = 10) -> str:
 
 
 def arrow_table(
-    header: list[str], read: Callable[[Sequence[int]], Iterator[Sequence[Any]]], first_row: int
+    header: list[str],
+    read: Callable[[Sequence[int]], Iterator[Sequence[Any]]],
+    first_row: int,
+    decimal: str = ".",
 ) -> Table:
     """A table over typed Arrow arrays, which `read` gives batch by batch."""
 
@@ -84,7 +87,7 @@ def arrow_table(
         row = first_row
         for arrays in read(positions):
             rows = np.arange(row, row := row + len(arrays[0]))
-            yield [Column(table.names[p], a, rows) for p, a in zip(positions, arrays, strict=True)]
+            yield [Column(table.names[p], a, rows, decimal) for p, a in zip(positions, arrays, strict=True)]
 
     table = Table([name.strip() for name in header], len(header), len(header), batches)
     return table

@@ -50,6 +50,11 @@ def test_dressed_numbers_do_not_become_categories(shell, houses, dress):
     assert "row 2, column 'x'" in shell.train_error(with_column(houses, "x", dress.format))
 
 
+@pytest.mark.parametrize("form", ["2024-01-{:02}", "{:02}.01.2024", "1/{}/2024", "1.2.{}", "A{}"])
+def test_dates_and_codes_are_text(shell, houses, form):
+    assert shell.train(with_column(houses, "x", lambda i: form.format(i % 15 + 1)))["text_columns"]["x"] == 15
+
+
 def test_a_word_that_fills_most_of_a_numeric_column_is_named_and_the_flags_settle_it(shell, houses):
     rows = with_column(houses, "age", lambda i: "unknown" if i % 3 else i)
     assert "row 3, column 'age': 'unknown'" in shell.train_error(rows)
@@ -99,6 +104,7 @@ def test_labels_that_cannot_be_classes_are_refused(shell, houses, monkeypatch):
     assert "only 'a'" in shell.train_error("1,a\n2,a\n")
     assert "no row has a label" in shell.train_error("x,y\n1,\n2,NA\n")
     assert "row 4, column '2': 'l'" in shell.train_error("1,0\n2,1\n3,0\n4,l\n5,1\n")
+    assert "row 2, column 'y': '-'" in shell.train_error("x,y\n-,-\n" + "1,0\n2,1\n" * 2)
     assert "its columns are 'floor_area'" in shell.train_error(houses, "--label", "colour")
     monkeypatch.setattr(examples, "MAX_WEIGHTS", 4)
     assert "limit of 4 weights" in shell.train_error(houses)

@@ -116,6 +116,15 @@ def test_labels_keep_their_spelling_even_when_the_first_accent_comes_late(shell,
     assert (encoding in str(report["notes"])) == (encoding != "utf-8")
 
 
+def test_a_decimal_mark_may_first_show_late(shell):
+    start = "x;y\n" + "1;a\n5;b\n" * 9000
+    shell.train(start + "1.234;b\n2,5;a\n")
+    late = shell.predict("1\n", "--scores").out
+    shell.train(start + "1234;b\n2.5;a\n")
+    assert shell.predict("1\n", "--scores").out == late
+    assert "row 18002, column 'x': '1.234' could have" in shell.train_error(start + "1.234;b\n")
+
+
 def test_encoding_flag(shell):
     content = "1,Łódź\n2,Łódź\n3,b\n4,b\n".encode("cp1250")
     assert "Łódź" in shell.train(content, "--encoding", "cp1250")["classes"]
