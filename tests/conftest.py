@@ -1,0 +1,45 @@
+import os
+import tracemalloc
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from cperceptron import _core
+from cperceptron._engine import epochs, threads
+
+# The fixtures here hold no state that one example could leave for the next.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=_core.available())
+def build(request, monkeypatch):
+    """Runs the test once on each build that this CPU can run."""
+    monkeypatch.setattr(_core, "kernels", _core.load(request.param))
+
+
+@pytest.fixture
+def eager_threads(monkeypatch):
+    """Four cores, and thresholds so low that small data is shared between them."""
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(4), raising=False)
+    monkeypatch.setattr(threads, "_CHUNK_WORK", 500)
+    monkeypatch.setattr(epochs, "_ROWS_WORTH_A_THREAD", 2)
+    monkeypatch.setattr(epochs, "_SHUFFLE_PIECE", 37)
+
+
+@pytest.fixture
+def peak_bytes():
+    """A function that makes a call and returns the most memory that it held at once."""
+
+    def measure(call):
+        tracemalloc.start()
+        try:
+            call()
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    return measure

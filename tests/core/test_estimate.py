@@ -1,0 +1,99 @@
+"""Rows on which a score summed in another order would decide otherwise than the plain one."""
+
+import numpy as np
+import pytest
+import reference
+from strategies import TIES, VALUES, table
+from test_twins import check_classifier, check_perceptron
+
+from cperceptron import Perceptron
+
+# Pairs of weights and a row.
+KINDS = {
+    "normal": lambda rng, d: rng.normal(size=(2, d)),
+    "cancelling": lambda rng, d: VALUES["cancelling"](rng, (2, d)),
+    "scales": lambda rng, d: VALUES["scales"](rng, (2, d)),
+    # Equal terms round the same way again and again, which comes closest to the error bound.
+    "equal terms": lambda rng, d: np.full((2, 8 * d), rng.uniform(1, 2, (2, 1))),
+    "small weights": lambda rng, d: rng.normal(size=(2, d)) * [[1e-140], [1e140]],
+    "small rows": lambda rng, d: rng.normal(size=(2, d)) * [[1e140], [1e-140]],
+    "subnormal": lambda rng, d: rng.normal(size=(2, d)) * [[1e-308], [1]],
+    "near overflow": lambda rng, d: rng.normal(size=(2, d)) * [[1e304], [1]],
+}
+each_kind = pytest.mark.parametrize("kind", KINDS)
+
+
+def nudged(value, ulps):
+    return float(value + ulps * np.spacing(abs(value)))
+
+
+def harmless_rate(w, x):
+    """So small that updates leave the knife edge, and the bound on the weights, where they were."""
+    return max(1e-40 * np.abs(w).max() / max(np.abs(x).max(), 1) ** 2, 5e-324)
+
+
+@each_kind
+def test_scores_within_an_ulp_of_zero(build, kind):
+    rng = np.random.default_rng(0)
+    for case in range(18):
+        w, x = KINDS[kind](rng, rng.integers(5, 70))
+        model = Perceptron(len(w), harmless_rate(w, x), 2, shuffle=False, tie=TIES[case // 3 % 3])
+        model.w, model.b = w, nudged(-reference.dot(w, x), case % 3 - 1)
+        check_perceptron(model, np.array([x, x, x]), np.array([0, 1, case // 9]))
+
+
+@each_kind
+@pytest.mark.parametrize("n_vectors", [1, 3])
+@pytest.mark.parametrize("multiclass", ["joint", "ovr"])
+def test_scores_within_an_ulp_of_the_margin_or_of_each_other(build, kind, n_vectors, multiclass):
+    rng = np.random.default_rng(0)
+    # In thresholds, for the true class and its rivals: each puts one comparison on the edge.
+    edges = [(1, -9, -9), (0, -9, -9), (9, -1, -9), (1, 0, -9), (0.5, 0.5, -9), (-9, 5, 5)]
+    for levels in edges * 2:
+        w, x = KINDS[kind](rng, rng.integers(64, 80))
+        vectors = np.array([rng.permutation(w) * rng.uniform(0.5, 1) for _ in range(n_vectors)])
+        dots = [reference.dot(vector, x) for vector in vectors.tolist()]
+        rate = max(np.abs(dots).max() / (reference.dot(x, x) + 1) / 64, 5e-324)
+        threshold = 0.25 * rate * (reference.dot(x, x) + 1)
+        biases = [nudged(levels[c] * threshold - dot, rng.integers(-1, 2)) for c, dot in enumerate(dots)]
+        start, y = np.column_stack([vectors, biases]), np.array([int(n_vectors == 1)])
+        check_classifier(x[None], y, start=start, eta0=rate, margin=0.25, multiclass=multiclass, max_iter=1)
+
+
+@pytest.mark.parametrize("kind", ["tenths", "cancelling"])
+@pytest.mark.parametrize("multiclass", ["joint", "ovr"])
+@pytest.mark.parametrize(("n_classes", "margin"), [(2, 0), (2, 1), (4, 0), (4, 1)])
+def test_near_ties_while_the_weights_grow_from_zero(build, n_classes, margin, multiclass, kind):
+    X, y = table(150, 64, n_classes, kind)
+    X[:, 12:] *= np.random.default_rng(0).random((150, 52)) < 0.1
+    check_classifier(X, y, margin=margin, multiclass=multiclass, fit_intercept=False, max_iter=2, keep="last")
+
+
+@pytest.mark.parametrize("place", [0, 20, 39])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_the_bound_covers_the_largest_row_wherever_it_is(build, eager_threads, dtype, place):
+    X, y = np.full((40, 32), 2.0**-9), np.zeros(40, int)
+    X[place] = [-(2.0**60), *[1] * 30, 2.0**60]
+    X[place, 8] = 2.0**9 + 1  # Summed in order, this leaves 2^9 and the ones vanish.
+    for b in -(2.0**9) - 1, -(2.0**9) + 1:
+        model = Perceptron(32, 1e-40, 2)
+        model.w, model.b = np.ones(32), b
+        check_perceptron(model, X, y, X.astype(dtype))
+
+
+def test_a_sum_that_overflows_only_in_another_order_is_fine(build):
+    x = np.tile([1e308, -1e308], 32)
+    model = Perceptron(64, shuffle=False)
+    model.w, model.b = np.ones(64), 1.0
+    check_perceptron(model, x[None], np.array([1]))
+    start = np.column_stack([np.ones((3, 64)), [3, 2, 1]])
+    check_classifier(x[None], np.array([0]), start=start, margin=0)
+
+
+def test_a_sum_that_overflows_only_in_order_is_refused(build):
+    x = np.zeros(64)
+    x[[0, 1, 32, 33, 63]] = 1e308, 1e308, -1e308, -1e308, 1e307
+    model = Perceptron(64)
+    model.w = np.ones(64)
+    with pytest.raises(ValueError, match="overflow"):
+        model.fit([x], [1])

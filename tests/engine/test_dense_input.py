@@ -1,0 +1,77 @@
+"""Any real type and any container count as their float64 values."""
+
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from strategies import DENSE, blobs, table
+from test_twins import assert_same, check_classifier, check_perceptron, state
+
+from cperceptron import Perceptron
+from cperceptron.sklearn import PerceptronClassifier
+
+
+@pytest.mark.parametrize("code", [*"?bBhHiIqQefdg", ">i4", ">f4"])
+def test_every_dtype_at_its_full_precision(code):
+    dtype, (X, y) = np.dtype(code), table(20, 7)
+    if dtype.kind in "iu":
+        stored = np.frombuffer(np.random.default_rng(0).bytes(X.size * dtype.itemsize), dtype).reshape(
+            X.shape
+        )
+    else:
+        stored = X > 0 if dtype.kind == "b" else (X.astype(np.longdouble) / 3).astype(dtype)
+    check_perceptron(Perceptron(7, max_epochs=2), stored.astype(float), y, stored)
+    check_classifier(stored.astype(float), y, stored)
+
+
+MIXED = {"a": [2**24 + 1, -3, 0, 7], "b": [0.5, -2.0, 1.25, 3.0], "c": [True, False, False, True]}
+ROWS = list(zip(*MIXED.values(), strict=True))
+CONTAINERS = {
+    "tuples": ROWS,
+    "list of arrays": list(np.array(ROWS)),
+    "objects": np.array(ROWS, object),
+    "fractions": [[Fraction(value) for value in row] for row in ROWS],
+    "decimals": [[Decimal(value) for value in row] for row in ROWS],
+    "nothing masked": np.ma.array(ROWS, mask=False),
+    "memoryview": memoryview(np.array(ROWS)),
+    "pandas": pd.DataFrame(MIXED).astype({"a": "int32", "b": "float32"}),
+    "pandas, nullable": pd.DataFrame(MIXED).convert_dtypes(),
+    "pandas, shuffled index": pd.DataFrame(MIXED, index=[3, 1, 0, 2]),
+    "Polars": pl.DataFrame(MIXED, schema={"a": pl.Int32, "b": pl.Float32, "c": pl.Boolean}),
+}
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_every_container(container):
+    X, y = np.array(ROWS), np.array([0, 1, 1, 0])
+    check_perceptron(Perceptron(3, max_epochs=3), X, y, CONTAINERS[container])
+    check_classifier(X, y, CONTAINERS[container])
+
+
+@pytest.mark.parametrize("shape", [(1, 9), (9, 1)])
+def test_broadcast_rows_and_columns(shape):
+    X, y = np.broadcast_to(table(*shape)[0], (9, 9)), np.arange(9) % 2
+    check_perceptron(Perceptron(9, max_epochs=2), X.copy(), y, X)
+
+
+@pytest.mark.parametrize("store", DENSE)
+@pytest.mark.parametrize("n_features", [1, 50])
+def test_large_data_in_every_layout(eager_threads, store, n_features):
+    X, y = blobs(40_000 // n_features, n_features, spread=5)
+    stored, model = DENSE[store](X), PerceptronClassifier(max_iter=2)
+    expected = state(model.fit(X, y))
+    assert_same(state(model.fit(stored, y)), expected)
+    assert_same(model.decision_function(stored), model.decision_function(X))
+
+
+def test_the_callers_arrays_are_never_changed():
+    X, y = blobs(n_classes=2)
+    given = {"X": X, "y": (y + 5).astype(np.int32), "sample_weight": np.arange(len(X)) % 3.0}
+    before = {name: array.copy() for name, array in given.items()}
+    PerceptronClassifier(class_weight="balanced", early_stopping=True).fit(**given).predict(X)
+    PerceptronClassifier(class_weight={5: 2}).partial_fit(**given, classes=[5, 6])
+    Perceptron(5).fit(X, given["y"]).score(X, given["y"])
+    assert_same(given, before)

@@ -1,0 +1,181 @@
+import copy
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.exceptions import NotFittedError
+from strategies import L, blobs, table
+from test_twins import assert_same, state, weights_of
+
+from cperceptron import Perceptron, load
+from cperceptron.sklearn import PerceptronClassifier
+
+STORED = Path(__file__).parent / "stored"
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.npz"
+
+
+@pytest.fixture(params=["save", "pickle", "deepcopy"])
+def revive(request, path):
+    def through_a_file(model):
+        model.save(path)
+        return load(path)
+
+    ways = {"save": through_a_file, "pickle": lambda model: pickle.loads(pickle.dumps(model))}
+    return ways.get(request.param, copy.deepcopy)
+
+
+@pytest.mark.parametrize("generator", ["PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64", "RandomState"])
+def test_perceptron_goes_on_as_if_it_had_never_stopped(revive, generator):
+    X, y = table(31, 4, kind="ties")
+    y = np.array(["no", "sí"])[y]
+    model, source = Perceptron(4, lr=0.3, max_epochs=3, tie="mistake"), getattr(np.random, generator)(0)
+    model.rng = source if generator == "RandomState" else np.random.Generator(source)
+    twin = revive(model.fit(X, y, trace=True))
+    assert repr(twin) == repr(model)
+    assert_same(state(twin), state(model))
+    assert_same(state(twin.fit(X, y)), state(model.fit(X, y)))
+
+
+def test_an_unfitted_perceptron(revive):
+    twin = revive(Perceptron(2, seed=3))
+    assert_same(state(twin), state(Perceptron(2, seed=3)))
+    assert_same(state(twin.fit(L[0], [5, 5, 6])), state(Perceptron(2, seed=3).fit(L[0], [5, 5, 6])))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"keep": "last", "multiclass": "ovr", "fit_intercept": False, "shuffle": False},
+        {"keep": "best", "early_stopping": True, "class_weight": "balanced"},
+        {"class_weight": {np.int64(1): np.float32(0.1)}, "eta0": np.float32(0.1), "random_state": 2**70},
+    ],
+)
+@pytest.mark.parametrize(("n_features", "n_classes"), [(4, 2), (4, 3), (64, 3)])
+def test_the_classifier_goes_on_as_if_it_had_never_stopped(revive, options, n_features, n_classes):
+    X, y = table(150, n_features, n_classes)
+    model = PerceptronClassifier(max_iter=3, warm_start=True, **options).fit(X, y)
+    twin = revive(model)
+    assert twin.get_params() == model.get_params()
+    assert_same(state(twin), state(model))
+    assert_same(state(twin.fit(X, y)), state(model.fit(X, y)))
+
+
+@pytest.mark.parametrize("make", [np.random.default_rng, np.random.RandomState])
+def test_a_generator_as_random_state_goes_on_too(revive, make):
+    model = PerceptronClassifier(random_state=make(0), max_iter=2).fit(*blobs())
+    twin = revive(model)
+    assert_same(state(twin.fit(*blobs())), state(model.fit(*blobs())))
+
+
+def test_a_stream_may_be_interrupted_after_any_batch(revive):
+    X, y = blobs(spread=3)
+    model, twin = PerceptronClassifier(), PerceptronClassifier()
+    for batch in np.split(np.arange(len(X)), [1, 2, 30, 31, 32, 60]):
+        model.partial_fit(X[batch], y[batch], [0, 1, 2])
+        twin = revive(twin.partial_fit(X[batch], y[batch], [0, 1, 2]))
+        assert_same(state(twin), state(model))
+
+
+def test_auto_remembers_that_it_chose_the_last_weights(revive):
+    model = PerceptronClassifier(margin=0, shuffle=False, tol=None).fit(*L)
+    assert weights_of(revive(model)).tolist() == [[1, 1, -3]]
+
+
+@pytest.mark.parametrize(
+    "labels", [[False, True], np.float32([1, 2]), ["1", "2"], np.array(["a\0", "日本"], object), [1, 10**30]]
+)
+def test_labels_and_column_names_keep_their_type(revive, labels):
+    X = pd.DataFrame({"größe": [0, 1], "$array": [1, 0]})
+    model = PerceptronClassifier(class_weight={labels[0]: 2}).fit(X, labels)
+    twin = revive(model)
+    assert twin.class_weight == model.class_weight
+    np.testing.assert_array_equal(twin.predict(X), np.asarray(labels), strict=True)
+    np.testing.assert_array_equal(twin.feature_names_in_, model.feature_names_in_, strict=True)
+
+
+def test_save_leaves_out_the_callback(path):
+    model = PerceptronClassifier(callback=lambda *_: False).fit(*L)
+    model.save(path)
+    assert load(path).callback is None and model.callback is not None
+
+
+def test_the_file_is_a_plain_npz_under_the_name_given(tmp_path):
+    PerceptronClassifier().fit(L[0], np.array(["a", "a", "b"], object)).save(str(tmp_path / "model"))
+    assert [found.name for found in tmp_path.iterdir()] == ["model"]
+    with np.load(tmp_path / "model", allow_pickle=False) as archive:
+        assert dict(archive)["format_version"] == 1
+
+
+def test_a_failed_save_leaves_the_old_file(path):
+    Perceptron(2).fit(*L).save(path)
+    before, broken = path.read_bytes(), Perceptron(2)
+    broken.w[0] = np.nan
+    with pytest.raises(ValueError, match="NaN"):
+        broken.save(path)
+    with pytest.raises(NotFittedError):
+        PerceptronClassifier().save(path)
+    assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
+    Perceptron(5).save(path)
+    assert load(path).n_features == 5
+
+
+def test_missing_paths_are_named(tmp_path):
+    for call in load, Perceptron(1).save:
+        with pytest.raises(FileNotFoundError, match=r"nowhere.*model\.npz"):
+            call(tmp_path / "nowhere" / "model.npz")
+
+
+def rewrite(path, **members):
+    with np.load(path) as archive:
+        members = dict(archive) | members
+    np.savez(path, **members)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: path.write_bytes(b""), "not a cperceptron model"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-30]), "damaged"),
+        (lambda path: path.write_bytes(pickle.dumps(Perceptron(2))), "not a cperceptron model"),
+        (lambda path: np.savez(path, w=np.zeros(2)), "not a cperceptron model"),
+        (lambda path: rewrite(path, format_version=2), "version 2.*upgrade"),
+        (lambda path: rewrite(path, array_0=np.array([np.nan, 0])), "damaged"),
+        (lambda path: rewrite(path, array_0=np.array([1.0, 2.0], object)), "damaged.*pickle"),
+    ],
+)
+def test_damaged_foreign_and_newer_files_are_refused(path, spoil, message):
+    Perceptron(2).fit(*L).save(path)
+    spoil(path)
+    with pytest.raises(ValueError, match=rf"model\.npz .*{message}"):
+        load(path)
+
+
+# Every later release must open these files, so they are never written again. Each holds the model
+# that its test makes, which relies on no default.
+ROWS = [[0.1, 1.0], [0.7, -0.3], [-0.9, 0.2], [0.4, 0.4], [0.3, 0.9], [-0.2, -0.6], [0.6, -0.1]]
+NAMES = ["fig", "kiwi", "plum", "kiwi", "plum", "fig", "fig"]
+
+
+def test_a_perceptron_of_format_1():
+    y = [name == "fig" for name in NAMES]
+    model = Perceptron(2, lr=0.1, max_epochs=3, seed=7, shuffle=True, tie="negative").fit(ROWS, y, trace=True)
+    stored = load(STORED / "perceptron-format-1.npz")
+    assert_same(state(stored), state(model))
+    assert_same(state(stored.fit(ROWS, y)), state(model.fit(ROWS, y)))
+
+
+def test_a_classifier_of_format_1():
+    X = pd.DataFrame(ROWS, columns=["sweet", "sour"])
+    rule = {"eta0": 0.1, "margin": 0.25, "multiclass": "joint", "keep": "average", "class_weight": {"fig": 2}}
+    model = PerceptronClassifier(**rule, max_iter=3, tol=None, random_state=7, warm_start=True).fit(X, NAMES)
+    stored = load(STORED / "classifier-format-1.npz")
+    assert stored.feature_names_in_.tolist() == ["sweet", "sour"]
+    assert_same(state(stored), state(model))
+    assert_same(state(stored.fit(X, NAMES)), state(model.fit(X, NAMES)))

@@ -1,0 +1,147 @@
+"""Fits a model and its plain Python twin alike, and compares them bit for bit. Other tests use these."""
+
+import copy
+from itertools import islice
+
+import numpy as np
+import pytest
+import reference
+from strategies import table
+
+from cperceptron import Perceptron
+from cperceptron.sklearn import PerceptronClassifier
+
+PERCEPTRON_STATE = "w b best_w best_b accuracy_history updates_history epochs_ran converged classes trace"
+CLASSIFIER_STATE = "coef_ intercept_ classes_ n_iter_ history_ converged_ n_features_in_"
+
+
+def assert_same(actual, expected, name=""):
+    """Equal in shape and in every bit, the sign of zero included."""
+    if isinstance(expected, dict):
+        assert actual.keys() == expected.keys()
+        for key in expected:
+            assert_same(actual[key], expected[key], key)
+        return
+    actual, expected = np.asarray(actual), np.asarray(expected)
+    assert actual.shape == expected.shape, name
+    if not (actual == expected).all():
+        np.testing.assert_array_equal(actual, expected, name)
+        raise AssertionError(f"{name} has NaN")
+    if expected.dtype.kind == "f":
+        assert (np.signbit(actual) == np.signbit(expected)).all(), name
+
+
+def state(model):
+    """A copy of what a user can see of a model."""
+    if isinstance(model, Perceptron):
+        found = {name: getattr(model, name) for name in PERCEPTRON_STATE.split()}
+        return copy.deepcopy(found) | {"next draws": next_draws(model.rng)}
+    return copy.deepcopy({name: getattr(model, name) for name in CLASSIFIER_STATE.split()})
+
+
+def next_draws(rng):
+    return list(copy.deepcopy(rng).bytes(20))  # 32 bits at a time, so half a draw left over shows
+
+
+def weights_of(model):
+    """A row for each vector, with its bias last."""
+    if isinstance(model, Perceptron):
+        return np.append(model.w, model.b)[None]
+    return np.column_stack([model.coef_, model.intercept_])
+
+
+def until_no_update(epochs, limit, updates_at):
+    for epoch in islice(epochs, limit):
+        yield epoch
+        if not epoch[updates_at]:
+            return
+
+
+def check_predictions(model, X, stored):
+    vectors, rows = weights_of(model).tolist(), X.tolist()
+    classes, tie = (
+        (model.classes, model.tie) if isinstance(model, Perceptron) else (model.classes_, "mistake")
+    )
+    scores = np.array([[reference.score(vector, x) for vector in vectors] for x in rows])
+    assert_same(model.decision_function(stored), scores[:, 0] if len(vectors) == 1 else scores, "scores")
+    assert_same(model.predict(stored), classes[[reference.predict(vectors, x, tie) for x in rows]], "labels")
+
+
+def check_perceptron(model, X, y, stored=None):
+    """Fit on from where `model` is. X is float64, `stored` has the same values, and y holds 0 and 1."""
+    stored = X if stored is None else stored
+    rng, earlier = copy.deepcopy(model.rng), len(model.updates_history)
+    start = weights_of(model)[0].tolist()
+    run = reference.textbook_epochs(X.tolist(), y.tolist(), start, model.lr, model.tie, model.shuffle and rng)
+    vectors, updated, errors = zip(*until_no_update(run, model.max_epochs, 1), strict=True)
+
+    model.fit(stored, 2 * y - 1, trace=True)
+    assert model.updates_history[earlier:] == [len(rows) for rows in updated]
+    assert model.trace.tolist() == [[epoch, row] for epoch, rows in enumerate(updated) for row in rows]
+    assert model.accuracy_history[earlier:] == [(len(X) - count) / len(X) for count in errors]
+    assert (model.epochs_ran, model.converged) == (len(updated), not updated[-1])
+    assert_same(weights_of(model)[0], vectors[-1], "weights")
+    assert_same([*model.best_w, model.best_b], vectors[errors.index(min(errors))], "pocket")
+    assert next_draws(model.rng) == next_draws(rng)
+    check_predictions(model, X, stored)
+
+
+def starting_from(vectors, **options):
+    """A classifier whose next fit goes on from these vectors."""
+    n_classes, n_features = max(len(vectors), 2), vectors.shape[1] - 1
+    model = PerceptronClassifier(shuffle=False)
+    model.partial_fit(np.zeros((1, n_features)), [0], classes=np.arange(n_classes))
+    model.coef_, model.intercept_ = vectors[:, :-1], vectors[:, -1]
+    return model.set_params(warm_start=True, **options)
+
+
+def check_classifier(X, y, stored=None, weights=None, start=None, **options):
+    """Fit a classifier with these options and `tol=None`. y holds class numbers."""
+    stored = X if stored is None else stored
+    options = {"margin": 0.25, "max_iter": 3, "shuffle": True, "tol": None, **options}
+    model = PerceptronClassifier(**options) if start is None else starting_from(start, **options)
+    if start is None:
+        start = np.zeros((y.max() + 1 if y.max() > 1 else 1, X.shape[1] + 1))
+    every = np.ones(len(X)) if weights is None else weights
+    rows, labels, kept = X[every > 0].tolist(), y[every > 0].tolist(), every[every > 0]
+    rule = model.eta0, model.margin, model.multiclass == "joint", model.fit_intercept
+    rng = model.shuffle and np.random.default_rng(model.random_state)
+    run = reference.classifier_epochs(rows, labels, kept.tolist(), start.tolist(), *rule, rng)
+    lasts, means, updates, mistakes = zip(*until_no_update(run, model.max_iter, 2), strict=True)
+
+    def wrong(vectors):
+        return kept[reference.errors(vectors, rows, labels)].sum()
+
+    if model.keep == "best":
+        expected = min(lasts, key=wrong)
+    elif model.keep == "last" or (model.keep == "auto" and not wrong(lasts[-1]) and wrong(means[-1])):
+        expected = lasts[-1]
+    else:
+        expected = means[-1]
+
+    model.fit(stored, y, weights)
+    assert [(epoch["updates"], epoch["mistakes"]) for epoch in model.history_] == [
+        *zip(updates, mistakes, strict=True)
+    ]
+    assert_same(weights_of(model), expected, "weights")
+    assert (model.n_iter_, model.converged_) == (len(updates), not wrong(expected))
+    check_predictions(model, X, stored)
+    return model
+
+
+@pytest.mark.parametrize("other", [[-0.0, 1], [0, np.nextafter(1, 2)], [0, np.nan], [[0, 1]], [0]])
+def test_the_comparison_misses_nothing(other):
+    with pytest.raises(AssertionError):
+        assert_same({"w": other}, {"w": [0.0, 1.0]})
+
+
+def test_the_twins_average_is_the_mean_of_the_weights_after_each_visit():
+    X, y = table(30, 3)
+    rows, labels, vector, visited = X.tolist(), y.tolist(), [0.0] * 4, []
+    for x, label in zip(rows, labels, strict=True):
+        vector, *_ = next(reference.textbook_epochs([x], [label], vector, 0.1, "mistake"))
+        visited.append(vector)
+    last, mean, *_ = next(
+        reference.classifier_epochs(rows, labels, [1] * 30, [[0.0] * 4], 0.1, 0, True, True)
+    )
+    assert last == [vector] and mean[0] == pytest.approx(np.mean(visited, axis=0))
