@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # On Fashion-MNIST, letter and a9a, the first cost under half a point of accuracy, and the second up to two.
 HARMLESS_SKEW, MOST_SKEW = 0.12, 0.25
 MOST_JOINED_BYTES = 2**29
+_FEWEST_ROWS = 32  # in the mean shard. With a handful, a round is one step, and training stalls.
 _LONGEST_RUNS = 10  # times as long as in shuffled rows
 
 
@@ -26,10 +27,11 @@ def groups(counts: NDArray[Any], sizes: NDArray[Any], runs: int, shuffle: bool) 
         shares = counts.sum(axis=0) / counts.sum()
         if runs * _LONGEST_RUNS < counts.sum() * (1 - (shares**2).sum()) or skew(counts) > MOST_SKEW:
             raise ValueError("the rows are sorted by label: shuffle them first, or set shuffle=True")
-        return next(_groupings(counts, sizes))
-    for limit in HARMLESS_SKEW, MOST_SKEW:
+    for most_skew, most_shards in (HARMLESS_SKEW, max(counts.sum() // _FEWEST_ROWS, 1)), (MOST_SKEW, np.inf):
         for grouping in _groupings(counts, sizes):
-            if skew(np.array([counts[group].sum(axis=0) for group in grouping])) <= limit:
+            if len(grouping) > most_shards:
+                continue
+            if skew(np.array([counts[group].sum(axis=0) for group in grouping])) <= most_skew:
                 return grouping
     raise ValueError(
         "the rows are sorted or grouped by label, so the partitions hold very different classes and would "

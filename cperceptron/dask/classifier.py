@@ -14,7 +14,7 @@ import pandas as pd
 from dask.dataframe.utils import make_meta
 from sklearn.metrics import accuracy_score
 
-from cperceptron._engine import partitions, weighting
+from cperceptron._engine import partitions
 from cperceptron._engine.model import Learner
 from cperceptron.dask import inputs, training
 from cperceptron.sklearn import PerceptronClassifier
@@ -77,7 +77,7 @@ class DaskPerceptronClassifier(PerceptronClassifier):
             return float(super().score(X, y, sample_weight))
         frozen = self._frozen_for(X)
         blocks = inputs.blocks(X, y, sample_weight, self.n_jobs)
-        right, total = np.sum(blocks.call(_tally, frozen).compute(), axis=0)
+        right, total = np.sum(blocks.each(partitions.read).call(_tally, frozen).compute(), axis=0)
         if total == 0:
             raise ValueError("X has no rows to score, or all their weights are zero")
         return float(right / total)
@@ -114,24 +114,28 @@ def _header(X: Any) -> Any:
     return np.empty((0, 0)) if isinstance(X, da.Array) else make_meta(X)
 
 
-def _answer(method: Callable[..., Any], empty: NDArray[Any], X: Any, learner: Learner) -> Any:
-    return method(learner, partitions.as_block(X), 1) if X.shape[0] else empty
+def _answer(
+    method: Callable[..., Any], empty: NDArray[Any], X: Any, learner: Learner, block_id: Sequence[int] = (0,)
+) -> Any:
+    with partitions.Located(block_id[0]):
+        return method(learner, partitions.as_block(X), 1) if X.shape[0] else empty
 
 
-def _indexed(answer: Callable[..., Any], classes: NDArray[Any], X: Any, learner: Learner | None) -> Any:
-    values = answer(X, learner)
+def _indexed(
+    answer: Callable[..., Any], classes: NDArray[Any], X: Any, learner: object, partition_info: Any = None
+) -> Any:
+    values = answer(X, learner, [partition_info["number"] if partition_info else 0])
     if values.ndim == 2:
         return pd.DataFrame(values, X.index, classes)
     return pd.Series(values, X.index, values.dtype if values.dtype.kind != "U" else object)
 
 
-def _tally(block: Sequence[Any], learner: Learner) -> NDArray[np.float64]:
+def _tally(partition: partitions.Partition | None, learner: Learner) -> tuple[float, float]:
     """The weight of a partition's rows that are right, and of all of them."""
-    X, y, *sample_weight = block
-    if not any(part.shape[0] for part in block):
-        return np.zeros(2)
-    weights = weighting.sample_weights(sample_weight[0] if sample_weight else 1, X.shape[0])
-    if not weights.any():
-        return np.zeros(2)
-    predicted = learner.predict(partitions.as_block(X), 1)
-    return np.array([accuracy_score(y, predicted, normalize=False, sample_weight=weights), weights.sum()])
+    if partition is None:
+        return 0, 0
+    number, X, classes, codes, weights = partition
+    total = len(codes) if weights is None else weights.sum()
+    with partitions.Located(number):
+        predicted = learner.predict(X, 1)
+    return total and accuracy_score(classes[codes], predicted, normalize=False, sample_weight=weights), total

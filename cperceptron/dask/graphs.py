@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
 
 _BRANCHES = 4  # of the tree. It sets the order of additions, and so the last bits of a model.
+_SHARERS = 64  # of one task. Dask takes quadratic time to order a task's dependents.
 
 
 class Parts:
@@ -38,9 +39,10 @@ class Parts:
         return self.gather(function, ([at] for at in range(len(self.keys))))
 
     def call(self, method: Callable[..., Any], *shared: object) -> Parts:
-        """`method(value, *shared)` for each value. What is shared travels once to each worker."""
-        held = self.extended(_same, [(partial(_same, shared),)])
-        return held.extended(method, [(partial(_call, method), key, *held.keys) for key in self.keys])
+        """`method(value, *shared)` for each value. What is shared is a task, so a worker fetches it once."""
+        held = self.extended(_same, [(partial(_same, shared),) for _ in self.keys[::_SHARERS]])
+        calls = [(partial(_call, method), key, held.keys[n // _SHARERS]) for n, key in enumerate(self.keys)]
+        return held.extended(method, calls)
 
     def reduce(self, combine: Callable[..., Any]) -> Any:
         """Compute one value, by a tree whose shape depends only on the number of values."""

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
-import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -59,34 +59,29 @@ def _cut_like(X: Any, column: Any, name: str, n_jobs: int | None) -> Any:
 
 
 def _zipped(collections: list[Any], n_jobs: int | None) -> Parts:
-    # Optimised apart, frames would each run their common source, and a shuffle there would then pair rows
-    # with the wrong labels. Tuning would merge partitions.
-    frames = [each for each in collections if _is_frame(each)]
-    others = [each for each in collections if not _is_frame(each)]
+    """Collections of a kind are optimised as one. Apart, each would run their common source again, and a
+    shuffle there would pair rows with the wrong labels.
+    """
+    are_frames = list(map(_is_frame, collections))
     graph: dict[Any, Any] = {}
-    keys = [list(flatten(array.__dask_keys__())) for array in others]
-    if others:
-        merged = HighLevelGraph.merge(*(array.dask for array in others))
-        graph.update(da.optimize(merged, keys))
-        graph.update({future.key: future for future in futures_of(others)})  # which optimising drops
-    if frames:
-        with dask.config.set({"optimization.tune.active": False}):
-            packed = dd.map_partitions(_pack, *frames, meta=frames[0], enforce_metadata=False).optimize()
+    keys = []
+    if chunked := [each for each in collections if not _is_frame(each)]:
+        keys = [list(flatten(array.__dask_keys__())) for array in chunked]
+        graph.update(da.optimize(HighLevelGraph.merge(*(array.dask for array in chunked)), keys))
+        graph.update({future.key: future for future in futures_of(chunked)})  # which optimising drops
+    if frames := list(filter(_is_frame, collections)):
+        # `simplify` reads only the columns in use. `optimize` would also merge partitions.
+        packed = dd.map_partitions(_pack, *frames, meta=frames[0], enforce_metadata=False).simplify()
         graph.update(packed.__dask_graph__())
         keys.append(packed.__dask_keys__())
-    order = _Order([_is_frame(each) for each in collections])
-    return Parts(graph, [], n_jobs).extended(_pack, [(order, *row) for row in zip(*keys, strict=True)])
+    calls = [(partial(_unpack, are_frames), *row) for row in zip(*keys, strict=True)]
+    return Parts(graph, [], n_jobs).extended(_unpack, calls)
 
 
-class _Order:
-    """Puts a partition's array chunks and its packed frames back in the caller's order."""
-
-    def __init__(self, are_frames: list[bool]) -> None:
-        self._are_frames = are_frames
-
-    def __call__(self, *values: Any) -> tuple[Any, ...]:
-        chunks, frames = iter(values), iter(values[-1] if any(self._are_frames) else ())
-        return tuple(next(frames if is_frame else chunks) for is_frame in self._are_frames)
+def _unpack(are_frames: list[bool], *values: Any) -> tuple[Any, ...]:
+    """A partition's array chunks and then its packed frames, back in the caller's order."""
+    chunks, frames = iter(values), iter(values[-1] if any(are_frames) else ())
+    return tuple(next(frames if is_frame else chunks) for is_frame in are_frames)
 
 
 def _is_frame(collection: object) -> bool:

@@ -1,6 +1,7 @@
 """DaskPerceptronClassifier on Dask's local schedulers."""
 
 import pickle
+from functools import partial
 
 import dask
 import dask.array as da
@@ -203,7 +204,7 @@ def test_early_stopping_judges_rows_it_does_not_train_on():
     assert model.n_iter_ < 99
     assert model.history_[-1]["validation_accuracy"] < 0.7 < 0.9 < model.history_[-1]["accuracy"]
     with pytest.raises(ValueError, match="no rows to validate on"):
-        fit(cut(X[:4], 1), [0, 1, 0, 1], early_stopping=True)
+        fit(cut(X[:2], 1), [0, 1], early_stopping=True)
 
 
 def test_callback_and_progress_bar(capsys):
@@ -217,9 +218,10 @@ def test_callback_and_progress_bar(capsys):
 
 def test_converged_speaks_of_every_partition():
     X, y = np.array([[-2.0], [2], [-1], [1], [3], [-3]]), np.array([0, 1, 0, 1, 1, 0])
-    assert fit(cut(X, 2), y, max_iter=99).converged_
+    X, y = np.tile(X, (20, 1)), np.tile(y, 20)
+    assert fit(cut(X, 40), y, max_iter=99).converged_
     y[-1] = 1
-    assert not fit(cut(X, 2), y, max_iter=99).converged_
+    assert not fit(cut(X, 40), y, max_iter=99).converged_
 
 
 def in_runs(y, count):
@@ -240,6 +242,12 @@ def test_sorted_rows_get_a_good_model(partitions, runs):
 def test_a_partition_for_each_class(storage):
     X, y = load_iris(return_X_y=True)
     assert fit(cut(storage(X), 50), y, np.ones(150), max_iter=1000).score(X, y) > 0.95
+
+
+@pytest.mark.parametrize("chunk", [1, 3, 10])
+def test_partitions_of_a_few_rows(chunk):
+    X, y = load_iris(return_X_y=True)
+    assert fit(cut(X, chunk), y, max_iter=1000).score(X, y) > 0.95
 
 
 def test_sorted_rows_too_large_to_join_are_refused(monkeypatch):
@@ -353,6 +361,15 @@ def test_bad_input_is_named_and_leaves_the_model(message):
     with dask.config.set(scheduler="synchronous"), pytest.raises((ValueError, TypeError), match=message):
         model.fit(*BAD[message])
     assert_same(model, fit(cut(X0), Y0))
+
+
+def test_predicting_names_the_partition_of_a_bad_value():
+    bad = changed(X0, (205, 2), np.nan)
+    for clean, lazy in (X0, cut(bad, 100)), (frame_of(X0, Y0).iloc[:, :5], frame_of(bad, Y0).iloc[:, :5]):
+        model = fit(clean, Y0)
+        for compute in model.predict(lazy).compute, partial(model.score, lazy, Y0):
+            with pytest.raises(ValueError, match=r"NaN at row 5, column 2 \(in partition 2\)"):
+                compute()
 
 
 def test_misuse_is_refused_before_anything_is_computed():

@@ -27,6 +27,9 @@ CHUNKS = (900, 1, 0, 99, 500, 300, 200, 600, 150, 250)
 @pytest.fixture(scope="module")
 def client():
     settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    settings["scheduler_kwargs"] = {
+        "dashboard_address": "127.0.0.1:0"
+    }  # Its health check takes any free port.
     with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster) as client:
         yield client
 
@@ -86,7 +89,8 @@ def test_parquet_files_with_text_labels(client, tmp_path):
 def test_collections_that_the_workers_already_hold(client):
     table = pd.DataFrame(X).add_prefix("x").assign(label=Y)
     expected = learned_locally(da.from_array(X, (750, -1)), Y)
-    rows, labels, frame = dask.persist(da.from_array(X, (750, -1)), da.from_array(Y, 750), dd.from_pandas(table, 4))
+    rows, labels = dask.persist(da.from_array(X, (750, -1)), da.from_array(Y, 750))
+    frame = dd.from_pandas(table, 4).persist()
     assert learned(rows, labels) == learned(rows * 1, Y) == expected
     assert learned(frame.drop(columns="label"), frame["label"]) == expected
 
