@@ -23,7 +23,7 @@ def bit_generator(rng: object, name: str = "rng") -> np.random.BitGenerator:
     raise TypeError(f"{name} must be a numpy.random.Generator or RandomState, not {rng!r}")
 
 
-def from_random_state(random_state: object) -> np.random.BitGenerator:
+def from_random_state(random_state: object) -> np.random.PCG64:
     """A generator of a model's own. As in scikit-learn, None takes its seed from `np.random`."""
     if random_state is None:
         return np.random.PCG64(np.random.randint(2**31))
