@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 import dask
 import dask.array as da
@@ -33,17 +32,26 @@ MOST_MEMORY, MOST_LOSS, LEAST_SCALING, LEAST_SPEEDUP = 1e9, 0.01, 1.6, 5
 PARTITIONS = 8
 SIZES = [(40_000, 2, 10), (400_000, 2, 10), (4_000_000, 2, 10), (4_000_000, 10, 5)]  # rows, classes, passes
 LARGE_ROWS = 1_000_000  # The targets for speed apply from here.
-FROM_PARQUET = """
+OPEN = """
 import json, re, sys, time
 import dask.dataframe as dd
 from cperceptron.dask import DaskPerceptronClassifier
 
+def peak():
+    return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+
 frame, ends = dd.read_parquet(sys.argv[1:]), []
+"""
+READ = """
+for _ in range(4):
+    frame.map_partitions(lambda part: part.shape[1], meta=(None, int)).compute()
+print(peak())
+"""
+TRAIN = """
 model = DaskPerceptronClassifier(max_iter=3, callback=lambda *_: ends.append(time.perf_counter()))
 model.fit(frame.drop(columns="label"), frame["label"])
-peak = 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 test = frame.partitions[0]
-print(json.dumps([peak, (ends[-1] - ends[0]) / 2, model.score(test.drop(columns="label"), test["label"])]))
+print(json.dumps([peak(), (ends[-1] - ends[0]) / 2, model.score(test.drop(columns="label"), test["label"])]))
 """
 
 
@@ -79,7 +87,7 @@ def _cut(X, partitions):
 
 
 def _memory(args):
-    columns = ["Files", "On disk", "Peak memory", "A round", "Accuracy", "Under 1 GB"]
+    columns = ["Files", "On disk", "Peak memory", "Only reading", "A round", "Accuracy", "Under 1 GB"]
     table = report.Table(args, "cluster_memory", "Parquet files on Dask's local threads", columns)
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{number:03}.parquet") for number in range(100)]
@@ -88,38 +96,39 @@ def _memory(args):
             named = {f"x{j}": column for j, column in enumerate(np.ascontiguousarray(X.T))}
             pyarrow.parquet.write_table(pa.table({**named, "label": y}), path, use_dictionary=False)
         for some in paths[:10], paths:
-            command = [sys.executable, "-c", FROM_PARQUET, *some]
-            peak, seconds, accuracy = json.loads(subprocess.check_output(command))
+            reading, (peak, seconds, accuracy) = (
+                json.loads(subprocess.check_output([sys.executable, "-c", OPEN + script, *some]))
+                for script in (READ, TRAIN)
+            )
             size = sum(path.stat().st_size for path in some)
             table.add(
                 len(some),
                 f"{size / 1e9:.1f} GB",
                 report.megabytes(peak),
+                report.megabytes(reading),
                 report.duration(seconds),
                 f"{accuracy:.1%}",
                 report.verdict(["memory"] * (peak >= MOST_MEMORY)),
                 size=size,
-                peak=peak,
+                peaks=[peak, reading],
                 seconds=seconds,
                 accuracy=accuracy,
             )
 
 
 def _partitions(args):
-    columns = ["Data", "Partitions", "Accuracy", "Rounds", "A round", "Between workers", "All traffic"]
-    title = "By the number of partitions, on two workers; bytes are a round's"
-    table = report.Table(args, "cluster_partitions", title, [*columns, "Within a point"])
+    columns = ["Data", "Partitions", "Accuracy", "Rounds", "A round", "Bytes a round", "Within a point"]
+    title = "By the number of partitions, on two workers"
+    table = report.Table(args, "cluster_partitions", title, columns)
     with _cluster(2) as client, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")  # These sets start on the client.
         for name in "fashion-mnist", "a9a":
             X, y, X_test, y_test = data.splits(name, args.data)[0]
             (alone,) = harness.race({name: partial(PerceptronClassifier().fit, X, y)}).values()
             best, epochs = alone.result.score(X_test, y_test), alone.result.n_iter_
-            table.add(
-                name, "no Dask", f"{best:.2%}", epochs, report.duration(alone.seconds / epochs), *[""] * 3
-            )
+            table.add(name, "no Dask", f"{best:.2%}", epochs, report.duration(alone.seconds / epochs), "", "")
             for partitions in 2, 8, 64, 256:
-                model, (seconds, between, traffic) = _metered_fit(client, _cut(X, partitions), y)
+                model, seconds, traffic = _metered_fit(client, _cut(X, partitions), y)
                 accuracy = model.score(X_test, y_test)
                 table.add(
                     name,
@@ -127,30 +136,26 @@ def _partitions(args):
                     f"{accuracy:.2%}",
                     model.n_iter_,
                     report.duration(seconds),
-                    f"{between / 1e3:,.0f} kB",
                     f"{traffic / 1e3:,.0f} kB",
                     report.verdict(["accuracy"] * (accuracy < best - MOST_LOSS)) if partitions == 8 else "",
                     name=name,
                     partitions=partitions,
                     accuracies=[accuracy, best],
                     seconds=seconds,
-                    bytes=[between, traffic],
+                    traffic=traffic,
                 )
 
 
 def _metered_fit(client, X, y):
-    """The model, and a round's median seconds, mean bytes between workers and mean bytes on loopback."""
+    """The model, a round's median seconds, and its mean bytes on Linux's loopback interface."""
     readings = []
 
     def meter(*_):
-        arrived = time.perf_counter()
-        sent = sum(client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total).values())
-        loopback = psutil.net_io_counters(pernic=True)["lo"].bytes_sent
-        readings.append((arrived, time.perf_counter(), sent, loopback))
+        readings.append((time.perf_counter(), psutil.net_io_counters(pernic=True)["lo"].bytes_sent))
 
     model = _on(client, DaskPerceptronClassifier(callback=meter).fit, X, y)
-    arrived, left, sent, loopback = np.array(readings).T
-    return model, (median(arrived[1:] - left[:-1]), np.diff(sent).mean(), np.diff(loopback).mean())
+    seconds, traffic = np.diff(readings, axis=0).T
+    return model, np.median(seconds), traffic.mean()
 
 
 def _sorted(args):
@@ -213,7 +218,7 @@ def _speed(args):
         "One worker",
         "Two workers",
         "Over one",
-        "Ceiling",
+        "Bare threads",
         "Incremental",
         "Over it",
     ]
