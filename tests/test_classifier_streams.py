@@ -124,6 +124,17 @@ def test_options_may_change_between_batches(n_rows):
     assert model.partial_fit(X, y).intercept_ == 61 * n_rows
 
 
+def test_reading_the_weights_changes_nothing_when_keep_changes():
+    X, y = table(6, 5, 3)
+    read, unread = PerceptronClassifier(), PerceptronClassifier()
+    for start, keep in (0, "average"), (2, "last"), (4, "average"):
+        for model in read, unread:
+            model.set_params(keep=keep).partial_fit(X[start : start + 2], y[start : start + 2], [0, 1, 2])
+        if start == 0:
+            state(read)
+    assert_same(state(read), state(unread))
+
+
 def test_a_batch_ends_convergence():
     X, y = blobs(spread=0.1)
     model = PerceptronClassifier().fit(X, y)

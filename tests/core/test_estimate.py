@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import reference
 from strategies import TIES, VALUES, table
-from test_twins import check_classifier, check_perceptron
+from test_twins import check_classifier, check_perceptron, starting_from
 
 from cperceptron import Perceptron
 
@@ -13,8 +13,9 @@ KINDS = {
     "normal": lambda rng, d: rng.normal(size=(2, d)),
     "cancelling": lambda rng, d: VALUES["cancelling"](rng, (2, d)),
     "scales": lambda rng, d: VALUES["scales"](rng, (2, d)),
-    # Equal terms round the same way again and again, which comes closest to the error bound.
-    "equal terms": lambda rng, d: np.full((2, 8 * d), rng.uniform(1, 2, (2, 1))),
+    # Equal terms round the same way again and again, and these leave no large bias to widen the
+    # bound. So they come closest to it.
+    "equal terms": lambda rng, d: rng.uniform(1, 2, (2, 1)) * np.repeat([[1, 1, 1], [1, 1, -2]], 2 * d, 1),
     "small weights": lambda rng, d: rng.normal(size=(2, d)) * [[1e-140], [1e140]],
     "small rows": lambda rng, d: rng.normal(size=(2, d)) * [[1e140], [1e-140]],
     "subnormal": lambda rng, d: rng.normal(size=(2, d)) * [[1e-308], [1]],
@@ -72,13 +73,11 @@ def test_near_ties_while_the_weights_grow_from_zero(build, n_classes, margin, mu
 @pytest.mark.parametrize("place", [0, 20, 39])
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_the_bound_covers_the_largest_row_wherever_it_is(build, eager_threads, dtype, place):
-    X, y = np.full((40, 32), 2.0**-9), np.zeros(40, int)
-    X[place] = [-(2.0**60), *[1] * 30, 2.0**60]
-    X[place, 8] = 2.0**9 + 1  # Summed in order, this leaves 2^9 and the ones vanish.
-    for b in -(2.0**9) - 1, -(2.0**9) + 1:
-        model = Perceptron(32, 1e-40, 2)
-        model.w, model.b = np.ones(32), b
-        check_perceptron(model, X, y, X.astype(dtype))
+    X, y = np.full((40, 33), 2.0**-9), np.zeros(40, int)
+    X[place] = [-(2.0**60), *[1] * 31, 2.0**60]  # The ones vanish only when summed in order.
+    model = Perceptron(33, 1e-40, 2)
+    model.w, model.b = np.ones(33), -1.0
+    check_perceptron(model, X, y, X.astype(dtype))
 
 
 def test_a_sum_that_overflows_only_in_another_order_is_fine(build):
@@ -97,3 +96,29 @@ def test_a_sum_that_overflows_only_in_order_is_refused(build):
     model.w = np.ones(64)
     with pytest.raises(ValueError, match="overflow"):
         model.fit([x], [1])
+
+
+@pytest.mark.parametrize("n_features", [1, 64])
+def test_perceptron_refuses_exactly_the_runs_in_which_a_plain_score_overflows(build, n_features):
+    rng, refused = np.random.default_rng(0), 0
+    for seed in range(150):
+        X, y = np.zeros((4, n_features)), rng.integers(2, size=4)
+        X[:, -1] = 1e100, 1e100, -1e100, 1e250
+        try:
+            check_perceptron(Perceptron(n_features, 1, 2, seed), X, y)
+        except OverflowError:  # from the twin, which runs first
+            refused += 1
+            with pytest.raises(ValueError, match="overflow"):
+                Perceptron(n_features, 1, 2, seed).fit(X, 2 * y - 1)
+    assert 0 < refused < 150
+
+
+@pytest.mark.parametrize("n_features", [1, 64])
+@pytest.mark.parametrize("multiclass", ["joint", "ovr"])
+@pytest.mark.parametrize("vector", [0, 1, 2])
+def test_one_overflowing_score_among_many_classes_is_refused(build, n_features, multiclass, vector):
+    start = np.zeros((3, n_features + 1))
+    start[vector, 0] = -1e200
+    model = starting_from(start, multiclass=multiclass, margin=0)
+    with pytest.raises(ValueError, match="overflow"):
+        model.partial_fit(np.full((70, n_features), 1e120), [0] * 70)
