@@ -18,11 +18,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from cperceptron.cli.layout import decimal_marks, find_layout
+from cperceptron.cli.layout import Expected, decimal_marks, find_layout, is_remark
 from cperceptron.table.column import PADDING, Column, quoted
 from cperceptron.table.source import Table
 
-MAX_ROW_BYTES = 2**21  # Arrow reads in blocks of this size, and a row must fit in one
+MAX_ROW_BYTES = 2**22  # Arrow reads in blocks of this size, and a row must fit in one
 _TOO_LONG = f"a row is longer than the limit of {MAX_ROW_BYTES // 2**20} MB, or a quote is never closed"
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 30, 2**16  # it has at least both
 _BATCH_ROWS, _BATCH_CELLS = 4096, 2**22  # a batch is complete at either
@@ -42,7 +42,7 @@ def lines(path: Path) -> Iterator[str]:
             yield line
 
 
-def read(path: Path, args: argparse.Namespace, notes: list[str], names: Sequence[str]) -> Table:
+def read(path: Path, args: argparse.Namespace, notes: list[str], expected: Expected) -> Table:
     csv.field_size_limit(2**31 - 1)
     skipped = args.skip_rows or 0
     sample, size = [], 0
@@ -62,7 +62,7 @@ def read(path: Path, args: argparse.Namespace, notes: list[str], names: Sequence
     spanning = next((at for at in range(len(records)) if ends[at + 1] > at + 1), None)
     if spanning is not None:
         _check_quotes(path, separator, skipped + spanning, skipped + spanning + 1)
-    layout = find_layout(records, args, names, separator)
+    layout = find_layout(records, args, expected, separator)
     if layout.title_rows:
         notes.append(f"{layout.title_rows} row(s) above the table were skipped as a title")
     first_line, first_row = skipped + ends[layout.start], skipped + layout.start + 1
@@ -141,7 +141,7 @@ class _Body:
 
         def uneven(row: Any) -> str:
             text = row.text.strip(PADDING + self.separator)
-            if text and not text.startswith(("#", "```")):
+            if text and not is_remark(text, self.separator):
                 ragged.append(row)
                 return "error"
             passed.append(row.number)

@@ -19,6 +19,7 @@ from typing import IO, Any
 
 from cperceptron.cli import delimited, svmlight
 from cperceptron.cli.encoding import as_utf8
+from cperceptron.cli.layout import Expected
 from cperceptron.table.column import NotANumberError
 from cperceptron.table.indexed import IndexedRows
 from cperceptron.table.source import Table, arrow_table
@@ -28,11 +29,11 @@ _PARQUET_CELLS = 2**20  # in one batch
 
 
 @contextmanager
-def opened(name: str, args: argparse.Namespace, notes: list[str], names: Sequence[str] = ()) -> Iterator[Any]:
-    """Gives a Table or IndexedRows. `names` are columns that a header is expected to have."""
+def opened(name: str, args: argparse.Namespace, notes: list[str], expected: Expected) -> Iterator[Any]:
+    """Gives a Table or IndexedRows."""
     try:
         with tempfile.TemporaryDirectory(prefix="cperceptron-") as folder:
-            yield _read(_plain(name, Path(folder)), Path(folder), args, notes, names)
+            yield _read(_plain(name, Path(folder)), Path(folder), args, notes, expected)
     except ValueError as error:
         advice = ""
         if isinstance(error, NotANumberError):
@@ -70,7 +71,7 @@ def _start(path: Path) -> bytes:
 
 
 def _read(
-    path: Path, folder: Path, args: argparse.Namespace, notes: list[str], names: Sequence[str]
+    path: Path, folder: Path, args: argparse.Namespace, notes: list[str], expected: Expected
 ) -> Table | IndexedRows:
     start = _start(path)
     if args.format == "parquet" or (args.format is None and re.match(rb"PAR1[^ -~\t\r\n]", start)):
@@ -80,7 +81,7 @@ def _read(
     path = as_utf8(path, folder / "text", args.encoding, notes)
     if args.format == "svmlight" or (args.format is None and svmlight.resembles(path)):
         return svmlight.read(path)
-    return delimited.read(path, args, notes, names)
+    return delimited.read(path, args, notes, expected)
 
 
 def _parquet(path: Path, decimal: str) -> Table:

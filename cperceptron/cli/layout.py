@@ -8,12 +8,20 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from cperceptron.table.column import MISSING_NUMBER, NUMBER, PADDING, PLAIN_NUMBER, quoted
 from cperceptron.table.source import name_key
 
 Record = list[str]
 _POINT, _COMMA = (re.compile(NUMBER[mark]).match for mark in ".,")
+
+
+class Expected(NamedTuple):
+    """What the model or --label says of a table before it is opened."""
+
+    names: Sequence[str] = ()
+    values: frozenset[str] = frozenset()  # of its text columns
 
 
 @dataclass
@@ -26,12 +34,24 @@ class Layout:
     body: list[Record]
 
 
+def is_remark(line: str, separator: str) -> bool:
+    """Whether a line with the wrong number of cells is a comment or a code fence, and not a broken row."""
+    return line.startswith(("# ", "##", "```")) or (line.startswith("#") and separator not in line)
+
+
 def _is_number(cell: str) -> bool:
     return bool(_POINT(cell) or _COMMA(cell))
 
 
 def _is_word(cell: str) -> bool:
     return not _is_number(cell) and cell.lower() not in MISSING_NUMBER
+
+
+def _is_numeric(cells: Sequence[str]) -> bool:
+    """Judged by the later cells, which are clear of any title and header."""
+    present = [cell for cell in cells if cell.lower() not in MISSING_NUMBER]
+    late = present[len(present) // 2 :][-15:]
+    return sum(map(_is_number, late)) * 2 >= len(late) > 0
 
 
 def _extent(record: Record) -> int:
@@ -41,14 +61,11 @@ def _extent(record: Record) -> int:
 class _Evidence:
     """Judges a record against the columns of the sample."""
 
-    def __init__(self, rows: list[Record]) -> None:
-        self.rows = rows
+    def __init__(self, rows: list[Record], known: frozenset[str]) -> None:
+        self.rows, self.known = rows, known
         self.counts = [Counter(cells) for cells in zip(*rows, strict=True)]
+        self.numeric = list(map(_is_numeric, zip(*rows, strict=True)))
         late = rows[len(rows) // 2 :][-15:]  # clear of any title
-        self.numeric = [
-            sum(map(_is_number, cells)) >= max(1, sum(map(_is_word, cells)))
-            for cells in zip(*late, strict=True)
-        ]
         self.typical = sorted(sum(map(bool, row)) for row in late)[len(late) // 2]
 
     def is_full(self, record: Record) -> bool:
@@ -56,19 +73,18 @@ class _Evidence:
 
     def vote(self, record: Record) -> int:
         """Above zero if the record reads like data, and below if like a header."""
-        total = 0
+        numbers = words = recurring = lone = 0
         for cell, numeric, counts in zip(record, self.numeric, self.counts, strict=False):
-            if numeric and _is_number(cell):
-                total += 2
-            elif not cell or (numeric and not _is_word(cell)):
-                continue
-            elif counts[cell] > 1:
-                total += 0 if numeric else 2
-            elif numeric:
-                total -= 2
-            elif len(counts) - 1 <= (len(self.rows) - 1) * 0.7:  # the other values repeat
-                total -= 1
-        return total
+            recurs = counts[cell] > 1 or cell in self.known
+            if numeric:
+                numbers += _is_number(cell)
+                words += _is_word(cell) and not recurs
+            elif cell:
+                recurring += recurs
+                others = len(self.rows) - 1
+                lone += not recurs and len(counts) - 1 <= others * 0.7 > 2  # in a column whose values repeat
+        total = 2 * (numbers + recurring - words) - lone
+        return max(total, 0) if numbers and not words else total
 
     def numbers_its_columns(self, record: Record) -> bool | None:
         """Whether a record such as 0,1,2,3 or 2019,2020,class is a header. None if it may be."""
@@ -96,71 +112,72 @@ def _even_steps(record: Record) -> int:
 
 
 def find_layout(
-    records: list[Record], args: argparse.Namespace, names: Sequence[str], separator: str
+    records: list[Record], args: argparse.Namespace, expected: Expected, separator: str
 ) -> Layout:
     filled = {at: record for at, record in enumerate(records) if any(record)}
     if not filled:
         raise ValueError("the file is empty" if not args.skip_rows else "--skip-rows leaves no rows")
-    lengths = [len(record) for record in filled.values() if not record[0].startswith(("#", "```"))]
+    lengths = [len(record) for record in filled.values() if not is_remark(record[0], separator)]
     width = Counter(lengths[len(lengths) // 3 :] or map(len, filled.values())).most_common(1)[0][0]
-    if width == 1 and args.command == "train":
+    if args.command == "train" and width == 1:
         raise ValueError("the table has one column, and needs a label and a feature; give its --separator")
-    evidence = _Evidence([record for record in filled.values() if len(record) == width])
-    if args.skip_rows is not None:  # the table starts right there
-        top = dict([next(iter(filled.items()))])
-    else:
-        top = {}  # the records down to the first that is plainly data
-        for row, record in filled.items():
-            top[row] = record
-            if len(record) == width and evidence.is_full(record) and evidence.vote(record) > 0:
-                break
-    at = None if args.header is False else _header(top, evidence, width, args, names)
-    if at is None:
-        header = None
-        titles = [at for at, record in top.items() if args.skip_rows is None and _is_title(record, evidence)]
-        start = next((at for at in filled if at not in titles), len(records))
-    else:
-        header, start = (records[at] + [""] * width)[:width], at + 1
+    if args.command == "train" and len(filled) == 1 and not expected.values:
+        raise ValueError("the table has no rows below its first")
+    evidence = _Evidence([record for record in filled.values() if len(record) == width], expected.values)
+    top = {}  # the records down to the first that is plainly data
+    for row, record in filled.items():
+        top[row] = record
+        is_data = len(record) == width and evidence.is_full(record) and evidence.vote(record) > 0
+        if is_data or args.skip_rows is not None:
+            break
+    titles = {row for row, record in top.items() if args.skip_rows is None and _is_title(record, evidence)}
+    candidates = {row: record for row, record in top.items() if row not in titles} or top
+    at = None if args.header is False else _header(candidates, evidence, width, args, expected.names)
+    start = next((row for row in filled if row not in titles), len(records)) if at is None else at + 1
     body = [record for record in records[start:] if len(record) == width and any(record)]
-    used = max(map(_extent, [*body, header or []]))
-    if header and not (len(records[at or 0]) >= used and _extent(records[at or 0]) <= width):
+    names = [] if at is None else records[at]
+    used = max(map(_extent, [*body, names]))
+    if names and not (used <= len(names) and used <= width):
         raise ValueError(
-            f"the header, {quoted(separator.join(records[at or 0]))}, has {_extent(records[at or 0])} names "
-            f"for {used} columns; correct it, or give --skip-rows or --separator"
+            f"the header, {quoted(separator.join(names))}, has {_extent(names)} names for {width} columns; "
+            "correct it, or give --skip-rows or --separator"
         )
     commas = body and all(any("," in cell and _is_word(cell) for cell in record) for record in body)
-    if separator == ";" and commas and not header and not args.separator:
+    if separator == ";" and commas and not names and not args.separator:
         raise ValueError("both ';' and ',' divide every row; say which with --separator")
-    title_rows = sum(row < start for row in filled) - (header is not None)
-    return Layout(header, start, title_rows, width, used, body)
+    header = (names + [""] * width)[:width] if names else None
+    return Layout(header, start, sum(row < start for row in filled) - bool(names), width, used, body)
 
 
 def _is_title(record: Record, evidence: _Evidence) -> bool:
-    narrow = len(record) < len(evidence.counts)
-    sparse = (
-        not evidence.is_full(record) and _is_word(record[0]) and (narrow or evidence.counts[0][record[0]] < 2)
-    )
-    return sparse or (record[0].startswith(("#", "```")) and len(record) != len(evidence.counts))
+    if len(record) == len(evidence.counts) and evidence.vote(record[:1]) > 0:
+        return False
+    is_comment = record[0].startswith("#") and len(record) != len(evidence.counts)
+    return is_comment or (_is_word(record[0]) and not evidence.is_full(record))
 
 
 def _header(
-    top: dict[int, Record], evidence: _Evidence, width: int, args: argparse.Namespace, names: Sequence[str]
+    candidates: dict[int, Record],
+    evidence: _Evidence,
+    width: int,
+    args: argparse.Namespace,
+    names: Sequence[str],
 ) -> int | None:
     keys = set(map(name_key, names))
-    *above, last = top
-    candidates = [at for at, record in top.items() if not _is_title(record, evidence)] or [last]
 
-    def is_named(at: int) -> bool:
-        return len(keys.intersection(map(name_key, top[at]))) * 2 > len(keys)
+    def is_named(record: Record) -> bool:
+        return len(keys.intersection(map(name_key, record))) * 2 > len(keys)
 
-    def rank(at: int) -> tuple[bool, ...] | tuple[int, ...]:
-        record = top[at]
+    def rank(at: int) -> tuple[bool, bool, bool, int]:
+        record = candidates[at]
         fits = _extent(record) <= width <= len(record) + 1
-        return fits and is_named(at), at in above or evidence.vote(record) <= 0, fits, len(set(record) - {""})
+        unlike_data = evidence.vote(record) <= 0 and any(map(_is_word, record))
+        return fits and is_named(record), unlike_data, fits, len(set(record) - {""})
 
     at = max(candidates, key=rank)
-    record, vote = top[at], evidence.vote(top[at])
-    if args.header or is_named(at) or vote < 0:
+    record = candidates[at]
+    vote = evidence.vote(record)
+    if args.header or is_named(record) or vote < 0:
         return at
     verdict = evidence.numbers_its_columns(record)
     if verdict is None or (vote == 0 and any(map(_is_word, record))):

@@ -15,9 +15,11 @@ import pyarrow.compute as pc
 from cperceptron import load
 from cperceptron._engine.files import replacing
 from cperceptron.cli import inputs, summary
+from cperceptron.cli.layout import Expected
 from cperceptron.table import TableModel
 from cperceptron.table.column import NUMBER
 from cperceptron.table.model import Tally
+from cperceptron.table.source import Table
 
 
 def run(args: argparse.Namespace) -> int:
@@ -45,7 +47,11 @@ def run(args: argparse.Namespace) -> int:
 def predictions(
     model: TableModel, name: str, args: argparse.Namespace, tally: Tally, scores: bool = False
 ) -> Iterator[tuple[Any, Any]]:
-    with inputs.opened(name, args, tally.findings.notes, model.header) as source:
+    with inputs.opened(name, args, tally.findings.notes, Expected(model.header, model.text_values)) as source:
+        if isinstance(source, Table) and source.header and not model.header:
+            tally.findings.notes.append(
+                "the first row was read as a header; the model knows its columns by place"
+            )
         yield from model.batches(source, tally, scores, getattr(args, "n_jobs", None))
 
 

@@ -20,6 +20,7 @@ from cperceptron._engine.learner import Learner, fit
 from cperceptron._engine.options import Options
 from cperceptron._engine.progress import epoch_bar
 from cperceptron.cli import examples, inputs, summary
+from cperceptron.cli.layout import Expected
 from cperceptron.cli.predict import predictions
 from cperceptron.table import TableModel
 from cperceptron.table.features import Findings
@@ -34,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
 
     findings = Findings()
     label_name = [args.label] if args.label and not args.label.isdecimal() else []
-    with inputs.opened(args.file, args, findings.notes, label_name) as source:
+    with inputs.opened(args.file, args, findings.notes, Expected(label_name)) as source:
         read = examples.from_table if isinstance(source, Table) else examples.from_svmlight
         data = read(source, args, findings)
     X, y = (data.X, data.y) if data.training is None else (data.X[data.training], data.y[data.training])

@@ -22,14 +22,24 @@ B = TypeVar("B")
 _TOTALS = frozenset({"total", "totals", "grand total", "sum"})
 
 
-def in_threads(function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
-    """Like `map`, but a few items ahead. Arrow and NumPy release the GIL."""
-    threads = min(pa.cpu_count(), 8)  # more would only wait for the reader
-    with ThreadPoolExecutor(threads) as pool:
+def in_threads(function: Callable[[A], B], items: Iterable[A], worthwhile: bool) -> Iterator[B]:
+    """Like `map`, on all cores if `worthwhile`: on short columns, threads would only fight over the GIL.
+
+    The calling thread reads the items, and takes one itself only when the helpers have enough to do.
+    """
+    helpers = min(pa.cpu_count(), 8) - 1 if worthwhile else 0  # more would only wait for the reader
+    with ThreadPoolExecutor(max(helpers, 1)) as pool:
         ahead: deque[Future[B]] = deque()
         for item in items:
-            ahead.append(pool.submit(function, item))
-            if len(ahead) > threads:
+            if sum(not result.done() for result in ahead) < 2 * helpers:
+                ahead.append(pool.submit(function, item))
+            else:
+                ahead.append(own := Future())
+                try:
+                    own.set_result(function(item))
+                except ValueError as error:  # it waits its turn, so that the first bad cell is the one named
+                    own.set_exception(error)
+            while ahead and ahead[0].done():
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()
@@ -52,7 +62,7 @@ def gather(
             return kept, int(unlabelled.sum())
 
         batches, labels, findings.unlabelled = [], set(), 0
-        for batch, n_unlabelled in in_threads(convert, table.batches(positions)):
+        for batch, n_unlabelled in in_threads(convert, table.batches(positions), table.width < 2000):
             labels.update(batch[0].cells.unique().to_pylist())
             check_class_count(batch[0].name, len(labels))  # before the rest of a large file is read
             findings.unlabelled += n_unlabelled

@@ -15,7 +15,7 @@ from cperceptron._engine import modelfile
 from cperceptron._engine.learner import Learner
 from cperceptron.table.categories import UNSEEN, Categories
 from cperceptron.table.column import MISSING, Column
-from cperceptron.table.features import Findings
+from cperceptron.table.features import Findings, Indicators
 from cperceptron.table.indexed import IndexPreparation
 from cperceptron.table.preparation import ColumnPreparation
 
@@ -72,6 +72,16 @@ class TableModel:
             list(preparation.names)
             if isinstance(preparation, ColumnPreparation) and preparation.has_header
             else []
+        )
+
+    @property
+    def text_values(self) -> frozenset[str]:
+        """The labels, and the values of text columns that have an indicator."""
+        features = (
+            self._preparation.features.values() if isinstance(self._preparation, ColumnPreparation) else []
+        )
+        return frozenset(self.spellings).union(
+            *(f.categories.spellings for f in features if isinstance(f, Indicators))
         )
 
     def with_missing(self, words: Sequence[str]) -> TableModel:

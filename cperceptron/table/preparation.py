@@ -45,7 +45,8 @@ class ColumnPreparation:
             return learn_feature(columns[position], training, position in text, header, notes), notes
 
         features = {}
-        for position, (feature, notes) in zip(columns, in_threads(learn, columns), strict=True):
+        learned = in_threads(learn, columns, any(len(column) > 20_000 for column in columns.values()))
+        for position, (feature, notes) in zip(columns, learned, strict=True):
             findings.notes += notes
             if not isinstance(feature, str):
                 features[position] = feature
@@ -101,9 +102,9 @@ class ColumnPreparation:
                 *(f.encode(c[block]) for f, c in zip(features, columns, strict=True)), strict=True
             )
             cells[block] = np.array(values).T
-            return gaps
+            return tuple(gaps)
 
-        gaps = np.sum([*(in_threads if n_rows > step else map)(fill, range(0, n_rows, step))], axis=0)
+        gaps = np.sum([*in_threads(fill, range(0, n_rows, step), n_rows > step)], axis=0)
         for (position, feature), n in zip(self.features.items(), gaps.tolist(), strict=True):
             tally = findings.unseen if isinstance(feature, Indicators) else findings.missing
             if n:

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import random
 import unicodedata
 
 import pandas as pd
@@ -177,11 +178,12 @@ def test_header_or_data(shell, content, label, rows):
         ("a,b,y\n1,2,a\n1,3\n2,1,b\n3,1,b\n", "row 3 has 2 cells where the others have 3"),
         ("1,2\n" + "1,2,a\n2,1,b\n" * 3, "row 1 has 2 cells"),
         ("a,y\n" + "1,a\n2,b\n" * 9 + '3,"b\n4,a\n', "row 20 has a quote"),
+        ("a,b,y\n1,2,a\n#N/A,3\n2,1,b\n3,1,b\n", "row 3 has 2 cells"),
         (b"PK\3\4 sheet", "workbook"),
         (bytes(range(256)) * 9, "not text"),
         (gzip.compress(b"1,a\n" * 999)[:-9], "compressed data is damaged"),
         (b"PAR1\x15\0 cut short", "Parquet"),
-        ("1," * 2**20 + "\n", "longer than the limit"),
+        ("1," * 2**21 + "\n", "longer than the limit"),
     ],
     ids=lambda value: repr(value[:20]),
 )
@@ -195,6 +197,31 @@ def test_a_broken_file_names_its_fault(shell, content, message):
 def test_a_name_is_only_a_name(shell, houses, name):
     shell.write("1,a\n2,b\n")
     assert "60 trained on" in shell.run("train", shell.write(houses, name), "--model", "m").out
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_few_rows_get_their_own_predictions_or_a_question(shell, seed):
+    rng = random.Random(seed)
+    kinds = [
+        lambda: str(rng.randrange(4)),
+        lambda: f"{rng.gauss(0, 9):.2f}",
+        lambda: rng.choice(["1.5", "7", "NA", ""]),
+        lambda: rng.choice(["red", "light blue", "#00ff00", "it's", "?"]),
+        lambda: f"item {rng.randrange(15)}",
+    ]
+    columns = [*rng.choices(kinds, k=rng.randint(1, 5)), rng.choice([kinds[0], lambda: rng.choice("ab")])]
+    rows = [[cell() for cell in columns] for _ in range(40)]
+    header, separator = [[f"name {j}" for j in range(len(columns))]] * rng.randrange(2), rng.choice(",;\t")
+    report = shell.train(text(header + rows, separator))
+    assert (report["rows"], report["label"] is None) == (40, not header)
+    _, *expected = shell.predict(text(header + rows, separator), "--scores").out.splitlines()
+    for n in 1, 2, 3, 8:
+        start, width = rng.randrange(30), len(columns) - rng.randrange(2)
+        some = [row[:width] for row in header * rng.randrange(2) + rows[start : start + n]]
+        if all(map(any, some)):  # an empty row is no row
+            result = shell.run("predict", "model.npz", shell.write(text(some, separator)), "--scores")
+            if "--no-header" not in result.err:
+                assert result.out.splitlines()[1:] == expected[start : start + n], (some, result.err)
 
 
 def test_parquet_types(shell):
