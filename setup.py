@@ -9,7 +9,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 CORE = Path("cperceptron/_core")
-X86_BUILDS = {"avx2": ["-mavx2"], "avx512": ["-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw"]}
+X86_BUILDS = {"avx2": ["-mavx2", "-mfma"], "avx512": ["-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw"]}
 # A fused multiply-add rounds once where the arithmetic rounds twice.
 GNU_FLAGS = ["-O3", "-ffp-contract=off", "-g0"]
 MSVC_FLAGS = ["/O2", "/fp:strict", "/std:c11"]

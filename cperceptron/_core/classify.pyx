@@ -48,9 +48,8 @@ cdef inline void score_dense_block(
         stop = min(first + 12 * LANES, weights.classes)
         r = 0
         while r < count:
-            if first == 0:
-                prefetch_bytes(<const char*>rows[r].values + TILE * span.X.stride, TILE * rows.size * span.X.value_size)
-            score_classes(rows + r, TILE, weights, first, stop, block + r * padded(weights.classes))
+            ahead = <size_t>rows[r].values + TILE * span.X.stride + 32 * LINE
+            score_classes(rows + r, TILE, weights, first, stop, ahead, block + r * padded(weights.classes))
             r += TILE
         first = stop
 
@@ -65,14 +64,16 @@ cdef inline void score_block(
             score_dense_block(span, start, count, weights, block, kind)
             return
     for r in range(count):
-        if Row not in DenseRow:
+        if Row not in DenseRow and is_uncached(weights):
             fetch(span, min(start + r + 2, span.stop - 1), &row)
             prefetch_weights(row, weights)
         fetch(span, start + r, &row)
+        if Row not in DenseRow:
+            prefetch_bytes(<char*>row.values + IN_FLIGHT // 2, row.size * sizeof(row.values[0]))
         if weights.classes == 1:
             block[r] = plain_score(row, weights.w, weights.b[0])
         else:
-            score_classes(&row, 1, weights, 0, weights.classes, block + r * padded(weights.classes))
+            score_classes(&row, 1, weights, 0, weights.classes, 0, block + r * padded(weights.classes))
 
 
 cdef inline bint all_finite(const double* scores, Py_ssize_t count) noexcept nogil:
@@ -106,7 +107,7 @@ cdef Fault classify_span(Classifying* job, const Span* span, Row* kind) noexcept
                 if not all_finite(scores, classes):
                     return NOT_FINITE
                 if not job.scores:
-                    chosen[r] = class_reaching(scores, classes, -1, best_score(scores, classes, -1), -1)
+                    chosen[r] = first_reaching(scores, classes, -1, best_score(scores, classes, -1))
         if job.scores:
             for r in range(count):
                 for i in range(classes):

@@ -7,7 +7,7 @@ cdef extern from *:
     #else
     #define HAS(feature) 0
     #endif
-    #define HAS_AVX2 HAS("avx2")
+    #define HAS_AVX2 (HAS("avx2") && HAS("fma"))
     #define HAS_AVX512 (HAS("avx512f") && HAS("avx512vl") && HAS("avx512dq") && HAS("avx512bw"))
     """
     bint HAS_AVX2, HAS_AVX512

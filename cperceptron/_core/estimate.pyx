@@ -19,6 +19,14 @@ cdef inline double slack(const Weights* weights, double largest, bint reordered)
     return reach * ((weights.features + 2) * 4 * DBL_EPSILON) + DBL_MIN if reordered else 0
 
 
+cdef inline bint stays_finite(
+    double peak, double updates, double step, double largest, Py_ssize_t features
+) noexcept nogil:
+    """Whether weights and scores are sure to be finite after this many updates of at most `step`."""
+    cdef double extent = max(largest, 1)
+    return (peak + updates * step * extent) * (features * extent + 1) < SAFE_REACH
+
+
 cdef inline bint is_reordered(const Row* row, Py_ssize_t features) noexcept nogil:
     return Row in DenseRow and features > NARROW
 
@@ -37,19 +45,19 @@ cdef inline double estimate(Row row, const double* w, double b, size_t ahead) no
         while k + 4 * LANES <= row.size:
             for v in range(4):
                 if ahead and v * LANES * sizeof(row.values[0]) % LINE == 0:
-                    prefetch_far(ahead + k * sizeof(row.values[0]))
-                sums[v] += load64(w + k) * load(row.values + k)
+                    prefetch(ahead + k * sizeof(row.values[0]))
+                sums[v] = multiply_add(load64(w + k), load(row.values + k), sums[v])
                 k += LANES
         sums[0] = (sums[0] + sums[1]) + (sums[2] + sums[3])
     while k + LANES <= row.size:
         if ahead:
-            prefetch_far(ahead + k * sizeof(row.values[0]))
-        sums[0] += load64(w + k) * load(row.values + k)
+            prefetch(ahead + k * sizeof(row.values[0]))
+        sums[0] = multiply_add(load64(w + k), load(row.values + k), sums[0])
         k += LANES
     if k < row.size:
         if ahead:
-            prefetch_far(ahead + k * sizeof(row.values[0]))
-        sums[0] += load64(w + k) * load_first(row.values + k, row.size - k)
+            prefetch(ahead + k * sizeof(row.values[0]))
+        sums[0] = multiply_add(load64(w + k), load_first(row.values + k, row.size - k), sums[0])
     return total(sums[0]) + b
 
 
@@ -62,16 +70,34 @@ cdef void estimate_pair(
     cdef const double* w_other = weights.w + other * weights.class_step
     cdef lanes x
     cdef lanes sums[TILE][2]
-    cdef Py_ssize_t r, k = 0, size = weights.features
+    cdef Py_ssize_t r, k = 0, size = weights.features, whole = size - size % LANES
     for r in range(TILE):
-        sums[r][0] = sums[r][1] = splat(0)
-    while k < size:
-        prefetch_far(ahead + k * sizeof(rows.values[0]))
+        x = load_first(rows[r].values + whole, size - whole) if whole < size else splat(0)
+        sums[r][0] = load64(w_one + whole) * x if whole < size else x
+        sums[r][1] = load64(w_other + whole) * x if whole < size else x
+    while k < whole:
+        prefetch(ahead + k * sizeof(rows.values[0]))
         for r in range(TILE):
-            x = load(rows[r].values + k) if k + LANES <= size else load_first(rows[r].values + k, size - k)
-            sums[r][0] += load64(w_one + k) * x
-            sums[r][1] += load64(w_other + k) * x
+            x = in_register(load(rows[r].values + k))
+            sums[r][0] = multiply_add(load64(w_one + k), x, sums[r][0])
+            sums[r][1] = multiply_add(load64(w_other + k), x, sums[r][1])
         k += LANES
     for r in range(TILE):
         scores[r * padded(weights.classes) + one] = total(sums[r][0]) + weights.b[one]
         scores[r * padded(weights.classes) + other] = total(sums[r][1]) + weights.b[other]
+
+
+cdef inline void estimate_tile(
+    const Span* span, Py_ssize_t start, DenseRow* rows, const Weights* weights, double* scores
+) noexcept nogil:
+    """Fetch a tile of rows and estimate all their scores, while the tile after it is prefetched."""
+    cdef Py_ssize_t r, pairs = (weights.classes + 1) // 2
+    cdef DenseRow ahead
+    for r in range(TILE):
+        fetch(span, min(start + r, span.last), rows + r)
+    for r in range(max(pairs, TILE)):
+        fetch(span, min(start + TILE + min(r, TILE - 1), span.last), &ahead)
+        if r < pairs:
+            estimate_pair(rows, weights, 2 * r, min(2 * r + 1, weights.classes - 1), <size_t>ahead.values, scores)
+        else:
+            prefetch_bytes(ahead.values, ahead.size * sizeof(ahead.values[0]))

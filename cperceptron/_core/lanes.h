@@ -7,8 +7,8 @@
 /* The kernels pass tile sizes as arguments, which become constants only when inlined. */
 #undef CYTHON_INLINE
 #define CYTHON_INLINE inline __attribute__((always_inline))
-#define prefetch(address) __builtin_prefetch((const void *)(address), 0, 3)
-#define prefetch_far(address) __builtin_prefetch((const void *)(address), 0, 2)
+#define prefetch(address) __builtin_prefetch((const void *)(address))
+#define lowest_bit __builtin_ctz
 
 #if defined(__AVX512F__)
 #include <immintrin.h>
@@ -17,6 +17,8 @@
 #define load_first64(p, n) _mm512_maskz_loadu_pd((1 << (n)) - 1, p)
 #define load_first32(p, n) _mm512_cvtps_pd(_mm256_maskz_loadu_ps((1 << (n)) - 1, p))
 #define load32(p) _mm512_cvtps_pd(_mm256_loadu_ps(p))
+#define multiply_add _mm512_fmadd_pd
+#define bits_at_least(a, b) _mm512_cmp_pd_mask(a, b, _CMP_GE_OQ)
 #define larger _mm512_max_pd
 #define total _mm512_reduce_add_pd
 #define top _mm512_reduce_max_pd
@@ -27,6 +29,8 @@
 #define load_first64(p, n) _mm256_maskload_pd(p, (__m256i)((__v4di){0, 1, 2, 3} < (long long)(n)))
 #define load_first32(p, n) _mm256_cvtps_pd(_mm_maskload_ps(p, (__m128i)((__v4si){0, 1, 2, 3} < (int)(n))))
 #define load32(p) _mm256_cvtps_pd(_mm_loadu_ps(p))
+#define multiply_add _mm256_fmadd_pd
+#define bits_at_least(a, b) _mm256_movemask_pd((lanes)((a) >= (b)))
 #define larger _mm256_max_pd
 #define FOLD(name, op) static inline double name(__m256d v) { \
     __m128d half = op(_mm256_castpd256_pd128(v), _mm256_extractf128_pd(v, 1)); \
@@ -39,6 +43,8 @@ FOLD(top, _mm_max_pd)
 #define load_first64(p, n) ((lanes){(p)[0], 0})
 #define load_first32 load_first64
 #define load32(p) ((lanes){(p)[0], (p)[1]})
+#define multiply_add(a, b, c) ((a) * (b) + (c))
+#define bits_at_least(a, b) (((a)[0] >= (b)[0]) | ((a)[1] >= (b)[1]) << 1)
 #define larger(a, b) where_less(a, b, b, a)
 #define total(v) ((v)[0] + (v)[1])
 #define top(v) ((v)[0] < (v)[1] ? (v)[1] : (v)[0])
@@ -46,18 +52,43 @@ FOLD(top, _mm_max_pd)
 
 typedef double lanes __attribute__((vector_size(8 * LANES)));
 typedef long long lane_bits __attribute__((vector_size(8 * LANES)));
+#define PICK(mask, yes, no) (((yes) & (mask)) | ((no) & ~(mask)))
 static inline lanes where_less(lanes a, lanes b, lanes yes, lanes no) {
-    lane_bits less = (lane_bits)(a < b);
-    return (lanes)(((lane_bits)yes & less) | ((lane_bits)no & ~less));
+    return (lanes)PICK((lane_bits)(a < b), (lane_bits)yes, (lane_bits)no);
 }
+
+typedef double pair __attribute__((vector_size(16)));
+typedef long long pair_bits __attribute__((vector_size(16)));
+#define pair_of(a, b) ((pair){a, b})
+#define part(p, k) (p)[k]
+#define pair_where(mask, yes, no) ((pair)PICK((pair_bits)(mask), (pair_bits)(yes), (pair_bits)(no)))
+
+/* An empty asm pins a value to a vector register, where GCC would reload it or move it to a mask. */
+#ifdef __AVX2__
+#define PIN(v) __asm__("" : "+x"(v))
+#define LESS _mm_cmplt_pd
+#else
+#define LESS(a, b) ((pair)((a) < (b)))
+#define PIN(v)
+#endif
+static inline lanes in_register(lanes v) { PIN(v); return v; }
+static inline pair pair_less(pair a, pair b) { pair mask = LESS(a, b); PIN(mask); return mask; }
 
 #else /* No vector types, as under MSVC: one lane. */
 
 #define LANES 1
 #define EACH(f) {f(0)}
 typedef double lanes;
+typedef double pair; /* never used, but its kernel must compile */
+#define pair_of(a, b) 0.0
+#define part(p, k) (p)
+#define pair_less(a, b) 0.0
+#define pair_where(mask, yes, no) (no)
 #define prefetch(address) ((void)0)
-#define prefetch_far prefetch
+#define lowest_bit(bits) 0
+#define in_register(v) (v)
+#define multiply_add(a, b, c) ((a) * (b) + (c))
+#define bits_at_least(a, b) ((a) >= (b))
 #define load_first64(p, n) 0.0
 #define load_first32 load_first64
 #define load32(p) ((double)*(p))

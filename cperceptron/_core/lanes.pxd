@@ -11,13 +11,22 @@ cdef extern from "lanes.h" nogil:
     lanes load_first32(const float* p, Py_ssize_t n)
     lanes column64(const double** rows, Py_ssize_t j)  # value j of LANES rows
     lanes column32(const float** rows, Py_ssize_t j)
+    lanes in_register(lanes v)  # or GCC loads it anew for each use
     void store(double* p, lanes v)
 
+    lanes multiply_add(lanes a, lanes b, lanes c)  # may round once, so only for estimates
+    unsigned bits_at_least(lanes a, lanes b)  # a bit for each lane
+    int lowest_bit(unsigned bits)
     lanes where_less(lanes a, lanes b, lanes yes, lanes no)
     lanes larger(lanes a, lanes b)
     double total(lanes v)  # the sum, in any order
     double top(lanes v)  # the maximum
 
-    # Hints, so any address will do. The first fills every cache level, the second skips L1.
-    void prefetch(size_t address)
-    void prefetch_far(size_t address)
+    # Two doubles, where LANES > 1. Comparing them takes half as long as comparing 512 bits.
+    ctypedef double pair
+    pair pair_of(double first, double second)
+    double part(pair p, int k)
+    pair pair_less(pair a, pair b)  # a mask
+    pair pair_where(pair mask, pair yes, pair no)
+
+    void prefetch(size_t address)  # only a hint, so any address will do

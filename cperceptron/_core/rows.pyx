@@ -54,6 +54,7 @@ ctypedef fused Row:
 
 cdef enum:
     LINE = 64  # bytes in a cache line
+    IN_FLIGHT = 8192  # bytes of rows asked for ahead of time
     SPAN_WORK = 1 << 18  # multiply-adds between two looks at the clock
     ROW_WORK = 16  # what visiting a row costs, in the same unit
 

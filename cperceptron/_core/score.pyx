@@ -42,7 +42,8 @@ cdef inline void score_row_group(
 
 
 cdef inline void score_tile(
-    const Row* rows, int height, const Weights* weights, Py_ssize_t first, int width, double* scores
+    const Row* rows, int height, const Weights* weights, Py_ssize_t first, int width, size_t ahead,
+    double* scores,
 ) noexcept nogil:
     """Score `height` rows with the same columns for `width` vectors of classes from `first` on."""
     cdef lanes sums[TILE][TILE]
@@ -52,6 +53,8 @@ cdef inline void score_tile(
         for v in range(width):
             sums[r][v] = splat(0)
     for k in range(rows[0].size):
+        if height > 1:
+            prefetch(ahead + k * height * sizeof(rows.values[0]))
         w = weights.w + column(rows[0], k) * weights.feature_step + first
         for r in range(height):
             for v in range(width):
@@ -63,33 +66,33 @@ cdef inline void score_tile(
 
 
 cdef inline void score_classes(
-    const Row* rows, int height, const Weights* weights, Py_ssize_t first, Py_ssize_t stop, double* scores
+    const Row* rows, int height, const Weights* weights, Py_ssize_t first, Py_ssize_t stop, size_t ahead,
+    double* scores,
 ) noexcept nogil:
     """Score rows for classes first..stop of a table stored by feature. Scores past `stop` are junk."""
     # Only AVX-512 has the registers for a full tile.
     cdef int widest = TILE if height == 1 or LANES == 8 else TILE - 1
     while stop - first > (widest - 1) * LANES:
-        score_tile(rows, height, weights, first, widest, scores)
+        score_tile(rows, height, weights, first, widest, ahead, scores)
         first += widest * LANES
     if widest > 3 and stop - first > 2 * LANES:
-        score_tile(rows, height, weights, first, 3, scores)
+        score_tile(rows, height, weights, first, 3, ahead, scores)
     elif stop - first > LANES:
-        score_tile(rows, height, weights, first, 2, scores)
+        score_tile(rows, height, weights, first, 2, ahead, scores)
     elif stop > first:
-        score_tile(rows, height, weights, first, 1, scores)
+        score_tile(rows, height, weights, first, 1, ahead, scores)
+
+
+cdef inline bint is_uncached(const Weights* weights) noexcept nogil:
+    return weights.size > 2 * CACHED_WEIGHTS
 
 
 cdef inline void prefetch_weights(Row row, const Weights* weights) noexcept nogil:
-    """Ask for the weights that a sparse row will need, if they are too many to be cached."""
-    cdef Py_ssize_t k, line, size = weights.classes * sizeof(double)
-    cdef size_t start
-    if weights.size > 2 * CACHED_WEIGHTS:
+    """Ask for the weights that a sparse row will need."""
+    cdef Py_ssize_t k, line
+    for line in range(min(padded(weights.classes) // PAD, 8)):
         for k in range(row.size):
-            start = <size_t>(weights.w + column(row, k) * weights.feature_step)
-            if weights.classes > 1:
-                for line in range(min((size + LINE - 1) // LINE, 8)):
-                    prefetch_far(start + line * LINE)
-            prefetch_far(start + size - 1)
+            prefetch(<size_t>(weights.w + column(row, k) * weights.feature_step + line * PAD))
 
 
 cdef inline lanes rival_scores(
@@ -112,17 +115,15 @@ cdef inline double best_score(const double* scores, Py_ssize_t classes, Py_ssize
     return top(best)
 
 
-cdef inline Py_ssize_t class_reaching(
-    const double* scores, Py_ssize_t classes, Py_ssize_t label, double bar, double direction
+cdef inline Py_ssize_t first_reaching(
+    const double* scores, Py_ssize_t classes, Py_ssize_t label, double bar
 ) noexcept nogil:
-    """The first (direction -1) or last (+1) class but `label` that scores at least `bar`."""
-    cdef lanes numbers, found = splat(-INFINITY)
-    cdef Py_ssize_t first = 0
-    cdef double number
-    while first < classes:
-        numbers = (lane_numbers() + splat(first)) * splat(direction)
-        found = larger(found, where_less(rival_scores(scores, first, classes, label), splat(bar), found, numbers))
-        first += LANES
-    number = top(found) * direction
-    # Another thread may have changed the weights to anything; the result must still be a class.
-    return <Py_ssize_t>number if 0 <= number < classes else 0
+    """The first class but `label` that scores at least `bar`, or 0 if none does."""
+    cdef Py_ssize_t here, found = 0, first = (classes - 1) // LANES * LANES
+    cdef unsigned bits
+    while first >= 0:  # to the end, since where it is cannot be predicted
+        bits = bits_at_least(rival_scores(scores, first, classes, label), splat(bar))
+        here = first + lowest_bit(bits | 1 << LANES)
+        found += (here - found) & -<Py_ssize_t>(bits != 0)
+        first -= LANES
+    return min(found, classes - 1)

@@ -2,15 +2,13 @@
 # it, drawn by masking 32 random bits and rejecting what is too large.
 
 from cpython.pycapsule cimport PyCapsule_GetPointer
+from libc.stdint cimport uint64_t
 
 # What a BitGenerator's capsule holds: bitgen_t in numpy/random/bitgen.h, up to the call we use.
 cdef struct BitSource:
     void* state
     void* next_uint64
     uint32_t (*next_uint32)(void* state) noexcept nogil
-
-cdef enum:
-    DRAWS = 256
 
 
 cdef BitSource* bit_source(generator) except NULL:
@@ -19,22 +17,18 @@ cdef BitSource* bit_source(generator) except NULL:
 
 cdef void shuffle_down(uint32_t* order, Py_ssize_t high, Py_ssize_t low, BitSource* bits) noexcept nogil:
     """Settle the indices above `low`, from `high` down."""
-    cdef uint32_t partners[DRAWS]
-    cdef uint32_t mask = 0xFFFFFFFFU, draw
-    cdef Py_ssize_t count, found, k
-    while high > low:
-        while mask >> 1 >= high:
+    cdef uint64_t mask = 0xFFFFFFFFU, i = high, draw, partner, stop
+    cdef BitSource source = bits[0]
+    while <Py_ssize_t>i > low:
+        while mask >> 1 >= i:
             mask >>= 1
-        # Each index takes at least one draw, so this never draws too many, nor crosses into another mask.
-        count = min(DRAWS, high - max(low, mask >> 1))
-        found = 0
-        for k in range(count):
-            draw = partners[found] = bits.next_uint32(bits.state) & mask
-            prefetch(<size_t>(order + draw))
-            found += draw <= high - found  # no branch: rejections cannot be predicted
-        for k in range(found):
-            order[high - k], order[partners[k]] = order[partners[k]], order[high - k]
-        high -= found
+        stop = max(<uint64_t>low, mask >> 1)
+        while i > stop:
+            # Rejections cannot be predicted, so there is no branch: they swap an index with itself.
+            draw = source.next_uint32(source.state) & mask
+            partner = min(draw, i)
+            order[i], order[partner] = order[partner], order[i]
+            i = i - 1 + (draw > i)
 
 
 def shuffle(uint32_t[::1] order not None, generator, Py_ssize_t high, Py_ssize_t low):

@@ -23,6 +23,7 @@ cdef bint open_row(array, int dimensions, Py_ssize_t features, Py_buffer* view, 
         return False
     if (
         view.ndim != dimensions
+        or not 1 <= dimensions <= 2
         or view.format[0] not in b"df"  # NumPy prefixes the formats of swapped and unaligned data
         or features >= 0 and view.shape[last] != features
         or view.len != view.shape[last] * view.itemsize
@@ -103,7 +104,5 @@ cpdef bint cannot_overflow(
     Table table, Table sums, double visits, double more_visits, double step, double largest
 ) noexcept:
     """Whether these many more visits, of at most this step, are sure to stay finite."""
-    cdef double extent = max(largest, 1)
     cdef double peak = table.weights.peak + (0 if sums is None else sums.weights.peak)
-    peak += more_visits * step * extent * (visits + more_visits)
-    return peak * (table.weights.features * extent + 1) < SAFE_REACH
+    return stays_finite(peak, more_visits, step * (visits + more_visits), largest, table.weights.features)

@@ -37,12 +37,20 @@ cdef inline void add_row(
     """w[c] += step * row, where `extent` is at least 1 and every |value| of the row."""
     cdef double* w = weights.w + c * weights.class_step
     cdef Py_ssize_t k = 0
+    cdef lanes steps, distance = lane_numbers() - splat(c % LANES)
     if Row in DenseRow and weights.feature_step == 1 and row.size > NARROW:
         while k + LANES <= row.size:
             store(w + k, load64(w + k) + splat(step) * load(row.values + k))
             k += LANES
         if k < row.size:
             store(w + k, load64(w + k) + splat(step) * load_first(row.values + k, row.size - k))
+    elif Row in DenseRow and weights.feature_step > 1:
+        # The next score loads whole vectors, and would have to wait for stores of single values.
+        steps = where_less(distance * distance, splat(1), splat(step), splat(0))
+        w -= c % LANES
+        for k in range(row.size):
+            store(w, load64(w) + steps * splat(row.values[k]))
+            w += weights.feature_step
     else:
         for k in range(row.size):
             w[column(row, k) * weights.feature_step] += step * row.values[k]
@@ -70,11 +78,9 @@ cdef class Table:
             weights.feature_step, weights.class_step = 1, padded(features)
             weights.size = padded(classes) + classes * weights.class_step
         else:
-            # Padding aligns the vectors, but in a large table it costs more cache than it saves.
-            weights.feature_step = padded(classes) if features * classes <= CACHED_WEIGHTS else classes
-            weights.class_step = 1
-            # The last feature's last vector may be read past its classes.
-            weights.size = padded(classes) + features * weights.feature_step + PAD
+            # Whole cache lines: 20 classes train half as fast again in 24 places as in 20.
+            weights.feature_step, weights.class_step = padded(classes), 1
+            weights.size = (1 + features) * padded(classes)
         memory = self.memory = np.zeros(weights.size + PAD)
         self.offset = (-<size_t>&memory[0] & (LINE - 1)) // sizeof(double)
         weights.b = &memory[self.offset]

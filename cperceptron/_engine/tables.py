@@ -16,10 +16,11 @@ MAX_WEIGHTS = 2**30  # 8 GiB a table
 
 
 def zeros(n_features: int, n_vectors: int, by_class: bool = False) -> _core.kernels.Table:
-    if n_features * n_vectors > MAX_WEIGHTS:
+    places = 1 if n_vectors == 1 else n_vectors + -n_vectors % 8  # The core pads to cache lines.
+    if n_features * places > MAX_WEIGHTS:
         raise ValueError(
             f"{n_features:,} features times {n_vectors:,} weight vectors is over the limit of "
-            f"{MAX_WEIGHTS:,} weights"
+            f"{MAX_WEIGHTS:,} weights, with many classes counted in eights"
         )
     return _core.kernels.Table(n_features, n_vectors, by_class)
 
