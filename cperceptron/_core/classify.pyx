@@ -89,7 +89,7 @@ cdef Fault classify_span(Classifying* job, const Span* span, Row* kind) noexcept
     cdef Py_ssize_t start = span.start, count, r, i, classes = job.weights.classes
     cdef Py_ssize_t width = 1 if classes == 1 else padded(classes)
     cdef Py_ssize_t chosen[BLOCK]
-    cdef const double* scores
+    cdef double* scores
     # Rows in an order have been scanned. Others are checked here, while they are being cached anyway.
     if not span.order and not canonical(span, kind):
         return NOT_CANONICAL
@@ -107,7 +107,7 @@ cdef Fault classify_span(Classifying* job, const Span* span, Row* kind) noexcept
                 if not all_finite(scores, classes):
                     return NOT_FINITE
                 if not job.scores:
-                    chosen[r] = first_reaching(scores, classes, -1, best_score(scores, classes, -1))
+                    chosen[r] = first_reaching(scores, classes, best_score(scores, classes, -1))
         if job.scores:
             for r in range(count):
                 for i in range(classes):

@@ -8,7 +8,7 @@
 #undef CYTHON_INLINE
 #define CYTHON_INLINE inline __attribute__((always_inline))
 #define prefetch(address) __builtin_prefetch((const void *)(address))
-#define lowest_bit __builtin_ctz
+#define lowest_bit __builtin_ctzll
 
 #if defined(__AVX512F__)
 #include <immintrin.h>
@@ -85,7 +85,7 @@ typedef double pair; /* never used, but its kernel must compile */
 #define pair_less(a, b) 0.0
 #define pair_where(mask, yes, no) (no)
 #define prefetch(address) ((void)0)
-#define lowest_bit(bits) 0
+static inline int lowest_bit(unsigned long long bits) { int k = 0; while (!(bits >> k & 1)) k++; return k; }
 #define in_register(v) (v)
 #define multiply_add(a, b, c) ((a) * (b) + (c))
 #define bits_at_least(a, b) ((a) >= (b))

@@ -16,7 +16,7 @@ cdef extern from "lanes.h" nogil:
 
     lanes multiply_add(lanes a, lanes b, lanes c)  # may round once, so only for estimates
     unsigned bits_at_least(lanes a, lanes b)  # a bit for each lane
-    int lowest_bit(unsigned bits)
+    int lowest_bit(unsigned long long bits)  # of those set
     lanes where_less(lanes a, lanes b, lanes yes, lanes no)
     lanes larger(lanes a, lanes b)
     double total(lanes v)  # the sum, in any order

@@ -1,7 +1,7 @@
 # The storage of X, and one row of it. Kernels are fused over Row, so each is written once.
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 ctypedef fused real:

@@ -90,40 +90,37 @@ cdef inline bint is_uncached(const Weights* weights) noexcept nogil:
 cdef inline void prefetch_weights(Row row, const Weights* weights) noexcept nogil:
     """Ask for the weights that a sparse row will need."""
     cdef Py_ssize_t k, line
-    for line in range(min(padded(weights.classes) // PAD, 8)):
-        for k in range(row.size):
+    for k in range(row.size):
+        for line in range(min(padded(weights.classes) // PAD, 8)):
             prefetch(<size_t>(weights.w + column(row, k) * weights.feature_step + line * PAD))
 
 
-cdef inline lanes rival_scores(
-    const double* scores, Py_ssize_t first, Py_ssize_t classes, Py_ssize_t label
-) noexcept nogil:
-    """One vector of scores, with minus infinity for `label` and past the last class."""
-    cdef lanes numbers = lane_numbers() + splat(first)
-    cdef lanes distance = numbers - splat(label)
-    cdef lanes real_scores = where_less(numbers, splat(classes), load64(scores + first), splat(-INFINITY))
-    return where_less(distance * distance, splat(1), splat(-INFINITY), real_scores)
-
-
-cdef inline double best_score(const double* scores, Py_ssize_t classes, Py_ssize_t label) noexcept nogil:
-    """The highest score of any class but `label`."""
-    cdef lanes best = rival_scores(scores, 0, classes, label)
-    cdef Py_ssize_t first = LANES
+cdef inline double best_score(double* scores, Py_ssize_t classes, Py_ssize_t label) noexcept nogil:
+    """The highest score of any class but `label`, whose score and the padding become minus infinity."""
+    cdef lanes distance, here, lowest = splat(-INFINITY), best = lowest, numbers = lane_numbers()
+    cdef Py_ssize_t first = 0
     while first < classes:
-        best = larger(best, rival_scores(scores, first, classes, label))
+        distance = numbers - splat(label)
+        here = where_less(numbers, splat(classes), load64(scores + first), lowest)
+        here = where_less(distance * distance, splat(1), lowest, here)
+        store(scores + first, here)  # whole, since a vector load would wait for a store of one value
+        best = larger(best, here)
+        numbers += splat(LANES)
         first += LANES
     return top(best)
 
 
-cdef inline Py_ssize_t first_reaching(
-    const double* scores, Py_ssize_t classes, Py_ssize_t label, double bar
-) noexcept nogil:
-    """The first class but `label` that scores at least `bar`, or 0 if none does."""
-    cdef Py_ssize_t here, found = 0, first = (classes - 1) // LANES * LANES
-    cdef unsigned bits
-    while first >= 0:  # to the end, since where it is cannot be predicted
-        bits = bits_at_least(rival_scores(scores, first, classes, label), splat(bar))
-        here = first + lowest_bit(bits | 1 << LANES)
-        found += (here - found) & -<Py_ssize_t>(bits != 0)
-        first -= LANES
-    return min(found, classes - 1)
+cdef inline Py_ssize_t first_reaching(const double* scores, Py_ssize_t classes, double bar) noexcept nogil:
+    """The first class that scores at least `bar`, or the last class if none does."""
+    cdef Py_ssize_t start = 0, first, stop
+    cdef uint64_t bits
+    while start < classes:
+        # A word of classes at a time, since where the one sought lies cannot be predicted.
+        bits, first, stop = 0, start, min(start + 64, classes)
+        while first < stop:
+            bits |= <uint64_t>bits_at_least(load64(scores + first), splat(bar)) << (first - start)
+            first += LANES
+        if bits:
+            return min(start + lowest_bit(bits), classes - 1)
+        start = stop
+    return classes - 1

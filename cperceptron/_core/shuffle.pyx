@@ -2,7 +2,6 @@
 # it, drawn by masking 32 random bits and rejecting what is too large.
 
 from cpython.pycapsule cimport PyCapsule_GetPointer
-from libc.stdint cimport uint64_t
 
 # What a BitGenerator's capsule holds: bitgen_t in numpy/random/bitgen.h, up to the call we use.
 cdef struct BitSource:

@@ -117,24 +117,25 @@ cdef inline Fault visit_two(Training* t, Row row, Visit* visit, double* doubt, s
 
 
 cdef inline bint judge(
-    const Training* t, Visit* visit, const double* scores, double doubt, bint plain, Py_ssize_t* rival
+    const Training* t, Visit* visit, double* scores, double doubt, bint plain, Py_ssize_t* rival
 ) noexcept nogil:
     """Decide a row of many classes. Returns whether plain scores are sure to decide the same."""
     cdef Py_ssize_t c, classes = t.weights.classes
-    cdef double best = best_score(scores, classes, visit.label)
-    cdef double gap = scores[visit.label] - best
+    cdef double own = scores[visit.label], best = best_score(scores, classes, visit.label)
+    cdef double gap = own - best
     cdef bint sure = plain or fabs(gap) > doubt
     visit.mistake = gap <= 0
     if t.rule.joint:
         visit.update = gap <= visit.threshold
         sure = sure and (plain or fabs(gap - visit.threshold) > doubt)
         if visit.update:
-            rival[0] = first_reaching(scores, classes, visit.label, best - doubt)
+            rival[0] = first_reaching(scores, classes, best - doubt)
             if not plain:
                 for c in range(rival[0] + 1, classes):
-                    sure &= (c == visit.label) | (scores[c] < best - doubt)
+                    sure &= scores[c] < best - doubt
     else:
-        visit.update = min(scores[visit.label], -best) <= visit.threshold
+        scores[visit.label] = own
+        visit.update = min(own, -best) <= visit.threshold
         if not plain:
             for c in range(classes):
                 sure &= fabs((scores[c] if c == visit.label else -scores[c]) - visit.threshold) > doubt
