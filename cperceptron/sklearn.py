@@ -159,7 +159,10 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the highest score, the first on a tie. With two, a score of zero is the first."""
-        return self._ready_for(X).predict(X, self.n_jobs)
+        learner = self._learner
+        if learner is None or type(X) is not np.ndarray or "feature_names_in_" in self.__dict__:
+            learner = self._ready_for(X)
+        return learner.predict(X, self.n_jobs)
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """For two classes, each row's score, positive for the second. For more, a score for each class."""
@@ -251,9 +254,8 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
         return self._learner
 
     def _ready_for(self, X: object) -> Learner:
-        learner = self._learner or self._fitted()
-        if type(X) is not np.ndarray or "feature_names_in_" in self.__dict__:
-            self._check_names(X, reset=False)
+        learner = self._fitted()
+        self._check_names(X, reset=False)
         return learner
 
     def _adopt(self, learner: Learner) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from numbers import Complex, Number, Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -52,12 +52,18 @@ def as_array(values: Any, name: str) -> NDArray[Any]:
 
 def real_array(values: Any, name: str) -> NDArray[Any]:
     """An array of booleans, integers or floats, which may not be finite. It is copied only if need be."""
-    if type(values) is not np.ndarray and hasattr(values, "iloc") and values.ndim == 2:
+    if type(values) is np.ndarray and values.dtype.kind in REAL_KINDS:
+        return values
+    if hasattr(values, "iloc") and values.ndim == 2:
         dtypes = set(values.dtypes)
         plain = len(dtypes) == 1 and all(isinstance(dtype, np.dtype) for dtype in dtypes)
         if not plain and all(dtype.kind in REAL_KINDS for dtype in dtypes):
             # Left alone, pandas would make a Python object of every cell of mixed or nullable columns.
             return np.asarray(values.to_numpy(np.float64, na_value=np.nan))
+    if hasattr(values, "collect_schema"):  # Polars would pass off dates as counts of days.
+        for column, dtype in values.collect_schema().items():
+            if dtype.is_temporal():
+                raise TypeError(f"{name} must hold numbers, but column {column!r} is of type {dtype}")
     array = as_array(values, name)
     if array.dtype.kind in REAL_KINDS:
         return array
@@ -69,9 +75,9 @@ def real_array(values: Any, name: str) -> NDArray[Any]:
     raise TypeError(f"{name} must hold numbers, not {what}")
 
 
-def finite_floats(array: NDArray[Any], name: str) -> NDArray[np.float64]:
-    """A real array as C-ordered float64, every value finite."""
-    floats = convert(array, np.float64)
+def finite_floats(array: NDArray[Any], name: str, order: Literal["C", "K"] = "C") -> NDArray[np.float64]:
+    """A real array as float64, every value finite."""
+    floats = convert(array, np.float64, order)
     finite = np.isfinite(floats)
     if not finite.all():
         index = first(~finite)
@@ -79,12 +85,12 @@ def finite_floats(array: NDArray[Any], name: str) -> NDArray[np.float64]:
     return floats
 
 
-def convert(array: NDArray[Any], dtype: type[np.generic]) -> NDArray[Any]:
-    """A real array as aligned and C-ordered `dtype`."""
+def convert(array: NDArray[Any], dtype: type[np.generic], order: Literal["C", "K"] = "C") -> NDArray[Any]:
+    """A real array as aligned `dtype`."""
     if array.dtype.itemsize > 8:
         with np.errstate(over="ignore"):  # What float64 cannot hold is reported as infinity.
-            return array.astype(dtype, order="C")
-    return array.astype(dtype, order="C", copy=not array.flags.aligned)
+            return array.astype(dtype, order=order)
+    return array.astype(dtype, order=order, copy=not array.flags.aligned)
 
 
 def float_type(dtype: np.dtype[Any]) -> type[np.floating[Any]]:

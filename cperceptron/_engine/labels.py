@@ -20,7 +20,9 @@ _BLOCK = 1 << 16  # labels at a time, which keeps the temporaries cached
 
 
 def encode(y: object, n_rows: int | None, name: str = "y") -> Encoded:
-    labels = arrays.as_array(y, name)
+    labels = arrays.as_array(list(y) if isinstance(y, (set, frozenset)) and n_rows is None else y, name)
+    if labels.ndim == 0:
+        raise ValueError(f"{name} should be a 1d array of labels, not {y!r:.60}")
     if labels.ndim != 1:
         raise ValueError(f"{name} should be a 1d array of labels, but has shape {labels.shape}")
     if n_rows is not None and len(labels) != n_rows:
@@ -99,19 +101,14 @@ def _encode_small_integers(labels: NDArray[Any]) -> Encoded | None:
         return None
     if low:
         codes -= int(low)
-    blocks = [codes[start : start + _BLOCK] for start in range(0, len(codes), _BLOCK)]
-    width = int(high - low) + 1
-    present = np.ones(width, bool) if width <= 2 else np.zeros(width, bool)
-    for block in blocks:
-        if present.all():
-            break
-        present[block] = True
-    offsets = present.nonzero()[0]
-    if len(offsets) < width:
-        numbers = present.cumsum(dtype=np.int32) - 1
-        for block in blocks:
-            block[:] = numbers.take(block)
-    return (offsets + int(low)).astype(labels.dtype), codes
+    if high - low <= 1:
+        return np.array([low, high][: int(high - low) + 1], labels.dtype), codes
+    present = np.bincount(codes).nonzero()[0]
+    if len(present) <= high - low:
+        numbers = np.empty(present[-1] + 1, np.int32)
+        numbers[present] = np.arange(len(present))
+        codes = numbers[codes]
+    return (present + int(low)).astype(labels.dtype), codes
 
 
 def _encode_any(labels: NDArray[Any], name: str) -> Encoded:

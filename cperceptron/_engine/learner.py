@@ -126,15 +126,16 @@ class Stream:
         """Training a copy is what keeps a model whole on failure, but a small batch must not pay for one."""
         learner, count = self.learner, batch.rows.count
         step = self.options.eta0 * (1.0 if batch.weights is None else float(batch.weights.max()))
-        return count * batch.data.rows.row_work(
-            1
-        ) < 64 * learner.n_features and _core.kernels.cannot_overflow(
+        is_small = count * batch.data.rows.row_work(1) < 64 * learner.n_features
+        return is_small and _core.kernels.cannot_overflow(
             learner.last, learner.sums, learner.visits, count, step, batch.data.rows.largest
         )
 
 
 def suits_by_class(batch: Batch, classes: NDArray[Any]) -> bool:
-    return not batch.data.is_sparse and len(classes) > 2 and batch.data.n_features >= 48
+    """Whether rows are wide enough to repay summing the lanes of each class's score, by measurement."""
+    wide = batch.data.n_features >= min(20 + 2 * len(classes), 64)
+    return wide and len(classes) > 2 and not batch.data.is_sparse
 
 
 def prepare(learner: Learner, options: Options, shuffle: bool) -> None:
@@ -174,7 +175,8 @@ def _begin(
 def _catch_up(learner: Learner, run: _core.kernels.Run, training: weighting.Subset) -> list[float]:
     """Record the epochs that the run has finished since last time. Returns their shares of mistakes."""
     log, seen = learner.log, learner.n_iter
-    shares = [min(weight / training.weight, 1.0) for weight in run.mistaken_weights[seen:]]
+    total = training.weight  # summed in another order, so it may be a rounding short
+    shares = [weight / total if weight < total else 1.0 for weight in run.mistaken_weights[seen:]]
     learner.visits = run.visits
     log["updates"] += run.updates[seen:]
     log["mistakes"] += run.mistakes[seen:]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -80,6 +81,10 @@ class Learner:
     def intercept(self) -> NDArray[np.float64]:
         return _frozen(self.table().b)
 
+    @cached_property
+    def _answers(self) -> list[NDArray[Any]]:
+        return list(self.classes[:, None])
+
     def table(self) -> Table:
         """The kept weights, ready for scoring."""
         visits, kept, table = self._table
@@ -97,8 +102,13 @@ class Learner:
         return table.copy() if table.by_class else table
 
     def predict(self, X: object, n_jobs: int | None = None) -> NDArray[Any]:
-        if type(X) is np.ndarray and (number := _core.kernels.classify_one(self.table(), X)) >= 0:
-            return self.classes[number : number + 1].copy()
+        if type(X) is np.ndarray:
+            visits, kept, table = self._table  # A call to `table` would add a tenth to one row's time.
+            if visits != self.visits or kept != self.kept:
+                table = self.table()
+            number = _core.kernels.classify_one(table, X)
+            if number >= 0:
+                return self._answers[number].copy()
         data = self.read(X, n_jobs, once=True)
         return predict.labels(self._table_for(data), data, self.classes, _core.kernels.Tie.MISTAKE)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,8 +29,13 @@ def from_random_state(random_state: object) -> np.random.PCG64:
     if random_state is None:
         return np.random.PCG64(np.random.randint(2**31))
     if isinstance(random_state, (int, np.integer)):
-        return np.random.PCG64(random_state)
+        return np.random.PCG64(_seed_sequence(random_state))
     return np.random.PCG64(bit_generator(random_state).random_raw())
+
+
+@lru_cache(maxsize=16)
+def _seed_sequence(seed: int) -> np.random.SeedSequence:
+    return np.random.SeedSequence(seed)  # takes as long as an epoch of a small table
 
 
 def clone(generator: np.random.BitGenerator) -> np.random.BitGenerator:

@@ -36,6 +36,7 @@ def as_csr(X: Any, name: str) -> Any:
     elif X.format == "coo":
         _check_range(X.row, name, "row", n_rows)
         _check_range(X.col, name, "column", n_columns)
+        return _in_order_if_summed(X.tocsr(), X)
     return X.tocsr()
 
 
@@ -57,7 +58,16 @@ def canonical_copy(X: Any, name: str) -> Any:
     # Built anew, since `copy` would bring along SciPy's belief that it is sorted.
     twin = type(X)((X.data, X.indices, X.indptr), shape=X.shape, copy=True)
     twin.sum_duplicates()
-    return twin
+    return _in_order_if_summed(twin, X)
+
+
+def _in_order_if_summed(csr: Any, X: Any) -> Any:
+    """SciPy's sort is unstable, so it adds repeats in another order than `toarray`, which rounds apart."""
+    if csr.nnz == X.nnz:
+        return csr
+    entries = X.tocoo()
+    order = np.lexsort((entries.col, entries.row))
+    return type(csr)((entries.data[order], (entries.row[order], entries.col[order])), shape=X.shape)
 
 
 def raise_if_not_finite(X: Any, name: str) -> None:

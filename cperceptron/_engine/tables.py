@@ -53,8 +53,4 @@ def _shaped(values: object, name: str, shape: tuple[int, ...]) -> NDArray[np.flo
     array = arrays.real_array(values, name)
     if array.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
-    return (
-        arrays.finite_floats(array.T, name).T
-        if array.flags.f_contiguous
-        else arrays.finite_floats(array, name)
-    )
+    return arrays.finite_floats(array, name, order="K")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 from cperceptron._engine import checks
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
+    from collections.abc import Callable, Sequence
 
 Item = TypeVar("Item")
 
@@ -67,12 +67,14 @@ def share(
         raise errors[0]
 
 
-def chunks(n_rows: int, row_work: int) -> Iterator[tuple[int, int]]:
+def chunks(n_rows: int, row_work: int) -> list[tuple[int, int]]:
     """Ranges of rows, about equal, that are each a moment's work."""
+    if n_rows * row_work <= _CHUNK_WORK:
+        return [(0, n_rows)]
     pieces = -(-n_rows * row_work // _CHUNK_WORK)
-    step = -(-n_rows // max(pieces, 1))
+    step = -(-n_rows // pieces)
     step += -step % 16  # whole tiles of rows
-    return ((start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+    return [(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 
 
 def over_rows(kernel: Callable[[int, int], int], n_rows: int, row_work: int, n_jobs: int | None) -> int:
@@ -85,5 +87,5 @@ def over_rows(kernel: Callable[[int, int], int], n_rows: int, row_work: int, n_j
         if not faults and (fault := kernel(*chunk)):
             faults.append(fault)
 
-    share(task, list(chunks(n_rows, row_work)), n_jobs)
+    share(task, chunks(n_rows, row_work), n_jobs)
     return max(faults, default=0)
