@@ -11,7 +11,9 @@ from setuptools.command.build_ext import build_ext
 CORE = Path("cperceptron/_core")
 X86_BUILDS = {"avx2": ["-mavx2", "-mfma"], "avx512": ["-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw"]}
 # A fused multiply-add rounds once where the arithmetic rounds twice.
-GNU_FLAGS = ["-O3", "-ffp-contract=off", "-g0"]
+GNU_FLAGS = ["-fno-fast-math", "-ffp-contract=off"]
+if not os.environ.get("CPERCEPTRON_DEBUG"):  # which leaves optimisation and symbols to CFLAGS
+    GNU_FLAGS += ["-O3", "-g0"]
 MSVC_FLAGS = ["/O2", "/fp:strict", "/std:c11"]
 # One wheel serves every CPython from 3.11 on, except the free-threaded ones.
 STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")

@@ -1,0 +1,56 @@
+"""Run the tests beside this folder on the installed cperceptron. Arguments go to pytest.
+
+Not every platform has wheels for every extra, so a test that imports an absent one is skipped.
+Plain `pytest` stays strict about that.
+"""
+
+import os
+import sys
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+import cperceptron
+
+ROOT = Path(__file__).resolve().parent.parent
+OPTIONAL = "charset_normalizer dask distributed matplotlib pandas polars pyarrow scipy sklearn tqdm"
+ABSENT = {name for name in OPTIONAL.split() if find_spec(name) is None}
+
+
+def skip_if_absent(report: pytest.CollectReport | pytest.TestReport, error: BaseException | None) -> None:
+    while error is not None:
+        if isinstance(error, ModuleNotFoundError) and error.name in ABSENT:
+            report.outcome, report.longrepr = "skipped", (__file__, 0, f"needs {error.name}")
+        error = error.__cause__
+
+
+class SkipAbsentExtras:
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self):
+        report = yield
+        if report.failed:
+            skip_if_absent(report, report.call.excinfo.value)
+        return report
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, call):
+        report = yield
+        if report.failed and call.excinfo:
+            skip_if_absent(report, call.excinfo.value)
+        return report
+
+
+def main() -> int:
+    if Path(cperceptron.__file__).is_relative_to(ROOT / "cperceptron"):
+        sys.exit("This cperceptron is the source tree's. Install a wheel to test.")
+    print(f"Testing {cperceptron.__file__} ({cperceptron.isa()}); absent: {sorted(ABSENT)}", flush=True)
+    # In the source folder, the tests' subprocesses would import the source.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
+        os.chdir(empty)
+        return pytest.main([str(ROOT / "tests"), "-q", *sys.argv[1:]], [SkipAbsentExtras()])
+
+
+if __name__ == "__main__":
+    sys.exit(main())
