@@ -56,7 +56,8 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
         epoch makes no update, or for `max_iter`.
     callback : callable or None
         Called as `callback(model, record)` after each epoch of `fit`, with that epoch's entry of
-        `history_`. A true result stops training.
+        `history_`. A true result stops training. It may read, copy and save the model, but not train it
+        or assign its weights.
 
     Attributes
     ----------
@@ -116,6 +117,7 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train from zero, or with `warm_start` from where the model is. An error leaves it as it was."""
+        self._check_idle()
         options = self._options()
         start = self._learner if self.warm_start else None
         with ExitStack() as stack:
@@ -137,6 +139,7 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
         if stream is not None and sample_weight is None and unnamed and stream.learn_one(X, y):
             return self
 
+        self._check_idle()
         with ExitStack() as stack:
             stack.push(self._undo_on_error())
             if stream is None or self.class_weight is not None:  # A dict may have changed in place.
@@ -195,6 +198,8 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
         model._adopt(Learner.from_state(state["learner"]))
         if state["feature_names"] is not None:
             model.feature_names_in_ = checks.stored("feature_names", state, "O", (model.n_features_in_,))
+            if not all(type(name) is str for name in model.feature_names_in_):
+                raise ValueError("feature_names must be text")
         return model
 
     @property
@@ -203,7 +208,7 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
 
     @coef_.setter
     def coef_(self, coef: ArrayLike) -> None:
-        self._adopt(self._fitted().with_weights(coef, self.intercept_))
+        self._assign(coef, self.intercept_)
 
     @property
     def intercept_(self) -> NDArray[np.float64]:
@@ -211,7 +216,7 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
 
     @intercept_.setter
     def intercept_(self, intercept: ArrayLike) -> None:
-        self._adopt(self._fitted().with_weights(self.coef_, intercept))
+        self._assign(self.coef_, intercept)
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -261,6 +266,14 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
     def _adopt(self, learner: Learner) -> None:
         self._learner, self._stream, self.n_features_in_ = learner, None, learner.n_features
 
+    def _assign(self, coef: object, intercept: object) -> None:
+        self._check_idle()
+        self._adopt(self._fitted().with_weights(coef, intercept))
+
+    def _check_idle(self) -> None:
+        if self._learner is not None and self._learner.is_watched:
+            raise RuntimeError("a callback may read the model, but nothing may change it until fit returns")
+
     def _check_names(self, X: object, reset: bool) -> None:
         """Record or compare column names. scikit-learn is slow to find that there are none."""
         if "feature_names_in_" in self.__dict__ or hasattr(X, "columns"):
@@ -285,6 +298,9 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
         def on_epoch(learner: Learner, record: dict[str, Any]) -> object:
             if bar is not None:
                 bar(learner, record)
+            if not learner.is_watched:
+                learner.is_watched = True
+                stack.callback(setattr, learner, "is_watched", False)
             self._adopt(learner)
             return callback(self, record)
 

@@ -35,6 +35,7 @@ class Learner:
         self.log: dict[str, list[Any]] = {"updates": [], "mistakes": [], "accuracy": []}
         self.stop_reason = "max_iter"
         self.converged = False
+        self.is_watched = False  # by a callback, while `fit` is still training it
         # Derived from the above, each with the (visits, kept) that it was made for.
         self._mean: Table | None = None
         self._table: tuple[int, str, Table] = (-1, "", last)
