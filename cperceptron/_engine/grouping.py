@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
-# On Fashion-MNIST, letter and a9a, the first cost under half a point of accuracy, and the second up to two.
+# On Fashion-MNIST, letter and a9a, the first costs about half a point of accuracy, and the second two.
 HARMLESS_SKEW, MOST_SKEW = 0.12, 0.25
 MOST_JOINED_BYTES = 2**29
 _FEWEST_ROWS = 32  # in the mean shard. With a handful, a round is one step, and training stalls.

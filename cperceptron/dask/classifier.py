@@ -40,6 +40,7 @@ class DaskPerceptronClassifier(PerceptronClassifier):
         """Train from zero, or with `warm_start` from where the model is. An error leaves it as it was."""
         if not inputs.is_lazy(X):
             return super().fit(X, y, sample_weight)
+        self._check_idle()
         options = self._options()
         start = self._learner if self.warm_start else None
         with ExitStack() as stack:
@@ -127,7 +128,9 @@ def _indexed(
     values = answer(X, learner, [partition_info["number"] if partition_info else 0])
     if values.ndim == 2:
         return pd.DataFrame(values, X.index, classes)
-    return pd.Series(values, X.index, values.dtype if values.dtype.kind != "U" else object)
+    # Dask cannot write a column of objects to Parquet, so such labels take the type that suits them.
+    dtype = pd.array(classes.tolist()).dtype if values.dtype.kind in "OU" else values.dtype
+    return pd.Series(values, X.index, dtype)
 
 
 def _tally(partition: partitions.Partition | None, learner: Learner) -> tuple[float, float]:

@@ -216,6 +216,12 @@ def test_callback_and_progress_bar(capsys):
     assert "2/2" in capsys.readouterr().err
 
 
+def test_a_callback_cannot_train_the_model():
+    X, y = make()
+    with pytest.raises(RuntimeError, match="callback"):
+        fit(cut(X), y, callback=lambda model, _: model.fit(cut(X), y))
+
+
 def test_converged_speaks_of_every_partition():
     X, y = np.array([[-2.0], [2], [-1], [1], [3], [-3]]), np.array([0, 1, 0, 1, 1, 0])
     X, y = np.tile(X, (20, 1)), np.tile(y, 20)
@@ -294,6 +300,15 @@ def test_lazy_answers_equal_the_local_ones(names):
     assert (model.predict(features) == frame["label"]).mean().compute() == model.score(
         features, frame["label"]
     )
+
+
+@pytest.mark.parametrize("names", [["no", "yes"], [3, 4]])
+def test_predictions_can_be_written_to_parquet(names, tmp_path):
+    X, y = make(2)
+    features = frame_of(X, y).drop(columns="label")
+    model = fit(features, np.array(names, object)[y])
+    features.assign(predicted=model.predict(features)).to_parquet(tmp_path)
+    assert pd.read_parquet(tmp_path)["predicted"].tolist() == model.predict(features.compute()).tolist()
 
 
 def test_a_lazy_answer_is_not_changed_by_later_training():
