@@ -1,6 +1,7 @@
 """Training on Dask: memory over Parquet files, speed on workers, and accuracy and traffic by partitions."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,8 @@ from dask_ml.wrappers import Incremental
 from distributed import Client, LocalCluster
 from sklearn.linear_model import Perceptron
 
+from cperceptron._engine.options import Options
+from cperceptron._engine.partitions import Shard, read
 from cperceptron.dask import DaskPerceptronClassifier
 from cperceptron.sklearn import PerceptronClassifier
 
@@ -87,7 +90,16 @@ def _cut(X, partitions):
 
 
 def _memory(args):
-    columns = ["Files", "On disk", "Peak memory", "Only reading", "A round", "Accuracy", "Under 1 GB"]
+    columns = [
+        "Files",
+        "On disk",
+        "Threads",
+        "Peak memory",
+        "Only reading",
+        "A round",
+        "Accuracy",
+        "Under 1 GB",
+    ]
     table = report.Table(args, "cluster_memory", "Parquet files on Dask's local threads", columns)
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{number:03}.parquet") for number in range(100)]
@@ -95,21 +107,24 @@ def _memory(args):
             X, y = _rows(seed, FILE_ROWS)
             named = {f"x{j}": column for j, column in enumerate(np.ascontiguousarray(X.T))}
             pyarrow.parquet.write_table(pa.table({**named, "label": y}), path, use_dictionary=False)
-        for some in paths[:10], paths:
+        for some, threads in (paths[:10], args.threads), (paths, args.threads), (paths, 1):
+            env = os.environ | {"DASK_NUM_WORKERS": str(threads)}
             reading, (peak, seconds, accuracy) = (
-                json.loads(subprocess.check_output([sys.executable, "-c", OPEN + script, *some]))
+                json.loads(subprocess.check_output([sys.executable, "-c", OPEN + script, *some], env=env))
                 for script in (READ, TRAIN)
             )
             size = sum(path.stat().st_size for path in some)
             table.add(
                 len(some),
                 f"{size / 1e9:.1f} GB",
+                threads,
                 report.megabytes(peak),
                 report.megabytes(reading),
                 report.duration(seconds),
                 f"{accuracy:.1%}",
                 report.verdict(["memory"] * (peak >= MOST_MEMORY)),
                 size=size,
+                threads=threads,
                 peaks=[peak, reading],
                 seconds=seconds,
                 accuracy=accuracy,
@@ -195,16 +210,17 @@ def _incremental(X, y, classes, passes):
     return model.estimator_
 
 
-def _bare_epochs(X, y):
-    """Two epochs on each partition with no Dask, on one thread and on two: how well the machine scales."""
-    model = partial(PerceptronClassifier, max_iter=2, tol=None, n_jobs=1)
-    pairs = list(zip(np.split(X, PARTITIONS), np.split(y, PARTITIONS), strict=True))
+def _bare_rounds(blocks, classes):
+    """The training tasks of a round with no Dask, on one thread and on two: how well the machine scales."""
+    shards = [Shard(np.arange(classes), Options(), 0, n, read(n, block)) for n, block in enumerate(blocks)]
+    vectors = classes if classes > 2 else 1
+    start = shards[0].train((np.zeros((vectors, WIDTH)), np.zeros(vectors)), 0).arrays[:2]
 
-    def epochs(threads):
+    def train(threads):
         with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(lambda pair: model().fit(*pair), pairs))
+            return list(pool.map(lambda shard: shard.train(start, 1), shards))
 
-    return {threads: partial(epochs, threads) for threads in (1, 2)}
+    return {threads: partial(train, threads) for threads in (1, 2)}
 
 
 def _speed(args):
@@ -232,14 +248,15 @@ def _speed(args):
 def _race(args, table, name, one, two, rows, classes, passes):
     options = {"max_iter": passes, "tol": None}
     on_one, on_two = (_made_on(client, rows, classes) for client in (one, two))
-    whole = [_on(one, array.compute) for array in on_one]
+    blocks = [_rows(seed, rows // PARTITIONS, classes) for seed in range(PARTITIONS)]
+    whole = map(np.concatenate, zip(*blocks, strict=True))
     calls = {
         "alone": partial(PerceptronClassifier(**options).fit, *whole),
         "one": partial(_on, one, DaskPerceptronClassifier(**options).fit, *on_one),
         "two": partial(_on, two, DaskPerceptronClassifier(**options).fit, *on_two),
         "peer": partial(_on, two, _incremental, *on_two, classes, passes),
     }
-    calls |= _bare_epochs(*whole)
+    calls |= _bare_rounds(blocks, classes)
     alone, single, double, peer, in_turn, at_once = harness.race(
         calls, args.repeats, budget=12, least=1, most=5
     ).values()
