@@ -182,11 +182,14 @@ class Perceptron:
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
+        def vector(w: str, b: str) -> tuple[NDArray[np.float64], float]:
+            weights = checks.stored(w, state, "f", (None,))
+            return tables.vector(tables.from_vector(weights, state[b], model.n_features))
+
         model = cls(len(state["w"]), **state["settings"])
-        model.w, model.b = tables.vector(tables.from_vector(state["w"], state["b"], model.n_features))
+        model.w, model.b = vector("w", "b")
         if state["best_w"] is not None:
-            best = tables.from_vector(state["best_w"], state["best_b"], model.n_features)
-            model.best_w, model.best_b = tables.vector(best)
+            model.best_w, model.best_b = vector("best_w", "best_b")
         model.rng = np.random.Generator(randomness.restore(state["rng"]))
         model.classes = labels.stored_classes(state["classes"], at_most=2)
         model.accuracy_history = checks.stored("accuracy_history", state, "f", (None,)).tolist()

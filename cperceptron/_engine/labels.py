@@ -67,6 +67,8 @@ def check_classes(classes: NDArray[Any], name: str = "y") -> None:
 
 def stored_classes(stored: object, at_most: int = MAX_CLASSES) -> NDArray[Any]:
     """Classes from a model file."""
+    if not isinstance(stored, np.ndarray):  # A short list of text can make a huge array.
+        raise ValueError("classes is not an array")
     classes, codes = encode(stored, None, "classes")
     if not 2 <= len(classes) == len(codes) <= at_most:
         raise ValueError("classes has the wrong number of labels")

@@ -170,7 +170,8 @@ class Learner:
         shape = n_vectors(classes), state["last"]["w"].shape[1]
 
         def table(name: str) -> Table:
-            return tables.from_arrays(state[name]["w"], state[name]["b"], shape)
+            w, b = checks.stored("w", state[name], "f", shape), checks.stored("b", state[name], "f", (None,))
+            return tables.from_arrays(w, b, shape)
 
         learner = cls(classes, table("last"))
         learner.kept = checks.choice("kept", state["kept"], ("last", "average", "best"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import zipfile
 from contextlib import contextmanager
@@ -48,7 +49,9 @@ def read(path: files.Path) -> tuple[str, State]:
     with open(os.fspath(path), "rb") as file:
         with reporting_damage(path, "is not a cperceptron model file, or is damaged"):
             archive = zipfile.ZipFile(file)
-            # Members that claim more than the file holds could fill the memory.
+            # Members that are compressed, or claim more than the file holds, could fill the memory.
+            if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+                raise ValueError("its contents are compressed")
             if sum(member.file_size for member in archive.infolist()) > os.fstat(file.fileno()).st_size:
                 raise ValueError("its contents are larger than the file")
             archive.getinfo(f"{_HEADER}.npy")
@@ -86,8 +89,16 @@ def reporting_damage(path: files.Path, verdict: str = "is a damaged model file")
 
 def _member(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
     with archive.open(f"{name}.npy") as member:
+        # NumPy sets aside whatever memory the header asks for before it reads any values.
+        if np.lib.format.read_magic(member) != (1, 0):
+            raise ValueError(f"{name} is not in version 1.0 of NumPy's format")
+        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+        claimed = math.prod(abs(length) or 1 for length in shape) * max(dtype.itemsize, 1)
+        if claimed > archive.getinfo(member.name).file_size:
+            raise ValueError(f"{name} is smaller than its header says")
+        member.seek(0)
         array: NDArray[Any] = np.lib.format.read_array(member, allow_pickle=False)
         # Reading to the end is also what makes zipfile verify the checksum.
-        if member.read(1) or array.size > member.tell():
-            raise ValueError(f"{name} is not the size that its header says")
+        if member.read(1):
+            raise ValueError(f"{name} is larger than its header says")
     return array

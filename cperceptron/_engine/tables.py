@@ -31,7 +31,9 @@ def from_arrays(
     """A checked copy of a row of weights and a bias for each vector."""
     weights, biases = _shaped(w, names[0], shape), _shaped(b, names[1], shape[:1])
     table = zeros(shape[1], shape[0])
-    table.w[:], table.b[:] = weights, biases
+    # Adding zero turns -0.0 into 0.0. Its sign would last on sparse rows, but not on the same dense ones.
+    np.add(weights, 0.0, out=table.w)
+    table.b[:] = biases + 0.0
     table.measure()
     return table
 

@@ -300,7 +300,7 @@ class ClassifierMachine(Machine):
         vectors = self.kind(np.random.default_rng(seed), np.shape(self.twin.vectors))
         pytest.raises(ValueError, setattr, self.model, "coef_", vectors)  # one column too many
         self.model.coef_, self.model.intercept_ = vectors[:, :-1], vectors[:, -1]
-        self.twin.assign(vectors.tolist())
+        self.twin.assign((vectors + 0.0).tolist())  # without -0.0
 
 
 @pytest.mark.parametrize("machine", [PerceptronMachine, ClassifierMachine])
