@@ -32,7 +32,7 @@ environment() {
 build_sdist() {
     say "Build the sdist"
     need git git
-    environment tools build "$@"
+    environment tools build
     mkdir checkout source
     git -C "$ROOT" ls-files -z --cached --others --exclude-standard |
         tar -C "$ROOT" --null --ignore-failed-read -T - -cf - | tar -C checkout -xf -
