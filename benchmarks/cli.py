@@ -1,10 +1,12 @@
 """The command line as whole processes: from a CSV file to a saved model, growth, memory and accuracy."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import pyarrow as pa
 import pyarrow.csv
@@ -45,8 +47,11 @@ PUBLIC = [  # the file, its flags, and the accuracy to reach
 
 
 def run(args):
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() as name, mock.patch.dict(os.environ):
         folder = Path(name)
+        # An installed package comes with its bytecode, and a checkout may not. Both sides get a cache.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
         for title, part in ("cli speed", _speed), ("cli growth", _growth), ("cli accuracy", _accuracy):
             if report.wanted(args, title):
                 part(args, folder)
@@ -87,9 +92,9 @@ def _speed(args, folder):
         path = _csv(folder, rows)
         ours, peer = _train(path), [sys.executable, "-c", PEER, path, folder / "peer.pickle"]
         calls = {"ours": lambda c=ours: _output(*c), "peer": lambda c=peer: _output(*c)}
+        accuracies = json.loads(_output(*ours))["train_accuracy"], float(_output(*peer, "score"))  # warms up
         mine, theirs = harness.race(calls, args.repeats or 5).values()
         speedup = mine.speedup_over(theirs)
-        accuracies = json.loads(mine.result)["train_accuracy"], float(_output(*peer, "score"))
         table.add(
             f"{rows:,}",
             report.duration(mine.seconds),

@@ -19,6 +19,7 @@ MAX_INDICATORS = 10_000  # for one column; its commonest values get them
 FEW = 20  # so few distinct values are categories, however short the table
 LEAST_ROWS = 3  # among more than a few values, a rarer one would only be learned by heart
 
+_BLOCK = 2**17  # rows summed at once; fixed, so that the sums do not depend on how a file was read
 _IDENTIFIER_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|row[ _.]?(names?|number)?|unnamed: 0)|.*[a-z]I[dD]|")
 # Such as $5, (5), 5-, 5% or 5 kg, and numbers with the other decimal mark.
 _DRESSED_NUMBER = (
@@ -133,21 +134,39 @@ def _is_text(column: Column, notes: list[str]) -> bool:
 
 
 def _standardised(column: Column, header: str | None) -> Standardised | str:
-    values = column.numbers()
-    if np.isnan(values).any():
-        values = values[~np.isnan(values)]
-    if not len(values):
+    parts = (_present(column[start : start + _BLOCK]) for start in range(0, len(column), _BLOCK))
+    blocks = [_moments(values) for values in parts if len(values)]
+    if not blocks:
         return "empty"
-    low, high = values.min(), values.max()
-    if low == high:
+    counts, lows, highs, means, deviations = np.array(blocks).T
+    if lows.min() == highs.max():
         return "one value"
-    named_so = header is not None and _IDENTIFIER_NAME.fullmatch(header)
-    if named_so and len(np.unique(values)) == len(values) > FEW and (values % 1 == 0).all():
-        return "identifiers"
-    # Dividing by a power of two is exact, and keeps the squares of very large or small values in range.
-    unit = math.ldexp(1, math.frexp(max(-low, high))[1] - 1)
+    if header is not None and _IDENTIFIER_NAME.fullmatch(header):
+        values = _present(column)
+        if (values % 1 == 0).all() and len(np.unique(values)) == len(values) > FEW:
+            return "identifiers"
+    unit, shares = _unit(lows.min(), highs.max()), counts / counts.sum()
+    mean = (shares * (means / unit)).sum()
+    variance = (shares * ((deviations / unit) ** 2 + (means / unit - mean) ** 2)).sum()
+    return Standardised(float(mean * unit), math.sqrt(variance) * unit or unit)
+
+
+def _present(column: Column) -> NDArray[np.float64]:
+    values = column.numbers()
+    missing = np.isnan(values)
+    return values[~missing] if missing.any() else values
+
+
+def _moments(values: NDArray[np.float64]) -> tuple[int, float, float, float, float]:
+    """The count, lowest, highest, mean and standard deviation."""
+    low, high = values.min(), values.max()
+    unit = _unit(low, high)
     values = values / unit
     mean = values.mean()
     values -= mean
-    deviation = math.sqrt(np.square(values, out=values).mean())
-    return Standardised(float(mean * unit), deviation * unit or unit)
+    return len(values), low, high, mean * unit, math.sqrt(np.square(values, out=values).mean()) * unit
+
+
+def _unit(low: float, high: float) -> float:
+    """A power of two. Dividing by it is exact, and keeps the squares of extreme values in range."""
+    return math.ldexp(1, math.frexp(max(-low, high))[1] - 1)

@@ -34,7 +34,7 @@ def in_threads(function: Callable[[A], B], items: Iterable[A], worthwhile: bool)
             if sum(not result.done() for result in ahead) < 2 * helpers:
                 ahead.append(pool.submit(function, item))
             else:
-                ahead.append(own := Future())
+                ahead.append(own := Future[B]())
                 try:
                     own.set_result(function(item))
                 except ValueError as error:  # it waits its turn, so that the first bad cell is the one named

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from cperceptron._engine import modelfile
 from cperceptron.cli import examples
+from cperceptron.table import features
 
 
 def with_column(rows, name, cell):
@@ -122,3 +124,14 @@ def test_many_categories_train_sparsely_and_rare_ones_get_no_indicator(shell):
 @pytest.mark.parametrize("unit", [1e-300, 1, 1e300])
 def test_any_scale_is_standardised(shell, unit):
     assert shell.train([[(1e6 + i) * unit, "ab"[i > 4]] for i in range(10)])["train_accuracy"] == 1
+
+
+def test_a_long_column_gets_its_mean_and_deviation_from_all_its_blocks(shell, monkeypatch):
+    monkeypatch.setattr(features, "_BLOCK", 7)
+    values = 1e6 + np.arange(100.0) ** 2
+    values[10:30] = np.nan
+    shell.train([[value, "ab"[i % 2]] for i, value in enumerate(values.tolist())])
+    (feature,) = modelfile.read("model.npz")[1]["columns"]["features"]
+    assert [feature["mean"], feature["scale"]] == pytest.approx(
+        [np.nanmean(values), np.nanstd(values)], 1e-12
+    )
