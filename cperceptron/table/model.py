@@ -143,7 +143,8 @@ class TableModel:
             if "svmlight" in state
             else ColumnPreparation.from_state(state["columns"])
         )
-        known_classes = learner.classes.tolist() == list(range(len(labels.spellings)))
+        numbered = learner.classes.tolist() == list(range(len(labels.spellings)))
+        known_classes = numbered and learner.classes.dtype.kind == "i"
         if learner.n_features != preparation.n_features or not known_classes:
             raise ValueError("its weights do not fit its columns and labels")
         return cls(learner, preparation, labels)
