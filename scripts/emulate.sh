@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Checks that other CPUs and systems give the same bits, by running them under emulation.
 #
-#   scripts/emulate.sh [CHECK...]    old_cpus, aarch64 and windows; all of them by default
+#   scripts/emulate.sh [CHECK...]    old_cpus, aarch64, windows, macos; all of them by default
 #
 # Needs Debian or Ubuntu on x86-64, and names any package that is missing. It installs none: the foreign
 # Pythons are unpacked in the scratch folder.
@@ -15,6 +15,7 @@ check_old_cpus() {
     need qemu-x86_64 qemu-user
     build_wheel native
     environment old native/*.whl pytest scipy
+    unset OPENBLAS_CORETYPE # or NumPy would use instructions that the emulated CPU lacks
     local pair cpu found
     for pair in Nehalem:baseline SandyBridge:baseline Haswell,-fma:baseline Haswell,-xsave:baseline Haswell:avx2; do
         cpu=${pair%:*}
@@ -57,14 +58,11 @@ check_aarch64() {
 check_windows() {
     need wine "wine wine64"
     need x86_64-w64-mingw32-gcc gcc-mingw-w64-x86-64
-    command -v micromamba >/dev/null || fail "micromamba is missing. It fetches Python for Windows."
-    quietly micromamba create -y -p "$WORK/windows" --platform win-64 -c conda-forge python=3.12
+    foreign_python windows win-64
     local name packages=windows/Lib/site-packages
     quietly tools/bin/pip install --target $packages --only-binary :all: --python-version 3.12 --platform win_amd64 \
         numpy pytest colorama tzdata hypothesis scikit-learn tqdm pandas
-    quietly tools/bin/pip install setuptools Cython
-    cp -r source translated
-    (cd translated && quietly ../tools/bin/python setup.py --version) # which has Cython write the C
+    translate
     cp -r source/cperceptron $packages
     for name in cpu baseline; do
         quietly x86_64-w64-mingw32-gcc -shared -O2 -std=c11 -ffp-contract=off -Werror=vla -Werror=pointer-arith \
@@ -77,7 +75,37 @@ check_windows() {
     : | heavy wine windows/python.exe source/scripts/run_tests.py 2>&1 | cat # Python needs pipes here
 }
 
-(($#)) || set -- old_cpus aarch64 windows
+# Compiled only, against the system headers that come with Zig's Clang.
+check_macos() {
+    foreign_python macos osx-64
+    quietly tools/bin/pip install ziglang
+    translate
+    local unit target name flags
+    for unit in "x86_64-macos.10.15 cpu" "x86_64-macos.10.15 avx2 -mavx2 -mfma" "aarch64-macos.11.0 baseline"; do
+        read -r target name flags <<<"$unit"
+        # shellcheck disable=SC2086
+        quietly tools/bin/python -m ziglang cc -target "$target" $flags -c -Werror=unguarded-availability \
+            -DPy_LIMITED_API=0x030B0000 -Imacos/include/python3.12 -Isource/cperceptron/_core \
+            "translated/build/cperceptron/_core/$name.c" -o "$name.o"
+        echo "$name compiles for $target"
+    done
+}
+
+# foreign_python FOLDER CONDA_PLATFORM
+foreign_python() {
+    command -v micromamba >/dev/null || fail "micromamba is missing. It fetches Python for $2."
+    quietly micromamba create -y -p "$WORK/$1" --platform "$2" -c conda-forge python=3.12
+}
+
+# Has Cython write the C, under translated/build. Any run of setup.py does that.
+translate() {
+    [[ ! -d translated ]] || return 0
+    quietly tools/bin/pip install setuptools Cython
+    cp -r source translated
+    (cd translated && quietly ../tools/bin/python setup.py --version)
+}
+
+(($#)) || set -- old_cpus aarch64 windows macos
 known_checks "$@"
 build_sdist
 run_checks "$@"
