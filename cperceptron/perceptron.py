@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._engine import checks, labels, predict, randomness, rows, tables, threads
+from cperceptron._engine import arrays, checks, labels, predict, randomness, rows, tables, threads
 from cperceptron._engine.epochs import Epochs
 
 if TYPE_CHECKING:
@@ -154,7 +154,7 @@ class Perceptron:
                 trace=checks.flag("trace", trace),
             ).finish()
             accuracies = [(data.n_rows - errors) / data.n_rows for errors in run.errors]
-            traced = np.concatenate(run.trace) if trace else None
+            traced = arrays.joined(run.trace) if trace else None
         self.w, self.b = tables.vector(table)
         self.best_w, self.best_b = tables.vector(run.best)
         self.classes, self.trace = classes.copy(), traced

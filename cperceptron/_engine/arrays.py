@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from cperceptron._engine import threads
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 REAL_KINDS = "biuf"
+_OBJECTS_AT_ONCE = 1 << 18  # NumPy keeps the GIL while it reads them, so Ctrl-C has to wait.
 
 
 def cell(index: tuple[Any, ...]) -> str:
@@ -32,15 +35,20 @@ def as_array(values: Any, name: str) -> NDArray[Any]:
     if type(values) is np.ndarray:
         return values
     listed = isinstance(values, (list, tuple))
+    width = len(values[0]) if listed and values and isinstance(values[0], (list, tuple)) else 1
+    blocks = _blocks(len(values), width) if listed and len(values) * width > _OBJECTS_AT_ONCE else None
     try:
         masked = sys.modules.get("numpy.ma")  # Until it is imported, nothing can be masked.
-        kinds = set(map(type, values)) if listed else {type(values)}
+        if blocks:
+            kinds = {kind for block in blocks for kind in set(map(type, values[block]))}
+        else:
+            kinds = set(map(type, values)) if listed else {type(values)}
         if masked and any(issubclass(kind, masked.MaskedArray) for kind in kinds):
             values = masked.stack(values) if listed else values
-            mask = masked.getmask(values)
+            mask, blocks = masked.getmask(values), None
         else:
             mask = np.False_
-        array = np.asarray(values)
+        array = joined([np.asarray(values[block]) for block in blocks]) if blocks else np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} is not a table with rows of one length: {error}") from None
     if mask.dtype == bool and mask.any():
@@ -48,6 +56,15 @@ def as_array(values: Any, name: str) -> NDArray[Any]:
     if listed and array.dtype.kind in "SU" and not kinds <= {str, np.str_}:
         return np.array(values, dtype=object)
     return array
+
+
+def joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
+    return threads.interruptible(sum(part.size for part in parts), np.concatenate)(parts)
+
+
+def _blocks(n_rows: int, width: int) -> list[slice]:
+    step = max(_OBJECTS_AT_ONCE // width, 1)
+    return [slice(start, start + step) for start in range(0, n_rows, step)]
 
 
 def real_array(values: Any, name: str) -> NDArray[Any]:
@@ -59,7 +76,8 @@ def real_array(values: Any, name: str) -> NDArray[Any]:
         plain = len(dtypes) == 1 and all(isinstance(dtype, np.dtype) for dtype in dtypes)
         if not plain and all(dtype.kind in REAL_KINDS for dtype in dtypes):
             # Left alone, pandas would make a Python object of every cell of mixed or nullable columns.
-            return np.asarray(values.to_numpy(np.float64, na_value=np.nan))
+            floats = threads.interruptible(values.size, values.to_numpy)(np.float64, na_value=np.nan)
+            return np.asarray(floats)
     if hasattr(values, "collect_schema"):  # Polars would pass off dates as counts of days.
         for column, dtype in values.collect_schema().items():
             if dtype.is_temporal():
@@ -87,10 +105,16 @@ def finite_floats(array: NDArray[Any], name: str, order: Literal["C", "K"] = "C"
 
 def convert(array: NDArray[Any], dtype: type[np.generic], order: Literal["C", "K"] = "C") -> NDArray[Any]:
     """A real array as aligned `dtype`."""
+    if array.dtype == dtype and array.flags.aligned and (order == "K" or array.flags.c_contiguous):
+        return array
+    return threads.interruptible(array.size, _converted)(array, dtype, order)
+
+
+def _converted(array: NDArray[Any], dtype: type[np.generic], order: Literal["C", "K"]) -> NDArray[Any]:
     if array.dtype.itemsize > 8:
         with np.errstate(over="ignore"):  # What float64 cannot hold is reported as infinity.
             return array.astype(dtype, order=order)
-    return array.astype(dtype, order=order, copy=not array.flags.aligned)
+    return array.astype(dtype, order=order)
 
 
 def float_type(dtype: np.dtype[Any]) -> type[np.floating[Any]]:
@@ -105,14 +129,18 @@ def _is_real(kind: type) -> bool:
 
 def _from_objects(array: NDArray[Any], name: str) -> NDArray[np.float64]:
     # Text must be looked for, because `astype` would read "1.5" as a number.
-    strange = {kind for kind in set(map(type, array.flat)) if not _is_real(kind)}
+    blocks: list[Any] = _blocks(len(array), array[:1].size) if array.size > _OBJECTS_AT_ONCE else [...]
+    strange = {kind for block in blocks for kind in set(map(type, array[block].flat)) if not _is_real(kind)}
     if strange:
         index, value = next(item for item in np.ndenumerate(array) if type(item[1]) in strange)
         message = f"{name} must hold real numbers, but has {value!r:.60}{cell(index)}"
         if not isinstance(value, (str, bytes)):
             message += " (the argument must be free of gaps, strings and all else that is not a number)"
         raise TypeError(message)
+    floats = np.empty_like(array, np.float64)
     try:
-        return array.astype(np.float64)
+        for block in blocks:
+            floats[block] = array[block]
+        return floats
     except (OverflowError, ValueError) as error:
         raise ValueError(f"{name} has a number that float64 cannot hold: {error}") from None

@@ -46,10 +46,11 @@ class Epochs:
         self._name, self._max_epochs, self._cancelled = data.name, max_epochs, cancelled
         self._shuffler: _Shuffler | None = None
         if generator is not None:
-            order = np.arange(data.n_rows, dtype=np.uint32) if order is None else order.copy()
+            order = threads.interruptible(data.n_rows, _own_order)(order, data.n_rows)
             if len(order) >= _ROWS_WORTH_A_THREAD and max_epochs > 1 and threads.count(n_jobs) > 1:
                 self._shuffler, generator = _Shuffler(order, generator), None
-        self.run = _core.kernels.Run(
+        start = threads.interruptible(data.n_features, _core.kernels.Run)  # It may copy the weights.
+        self.run = start(
             data.rows, codes, rule, table, max_epochs, order=order, generator=generator, **keywords
         )
 
@@ -77,6 +78,10 @@ class Epochs:
                 raise Cancelled
 
 
+def _own_order(order: NDArray[np.uint32] | None, n_rows: int) -> NDArray[np.uint32]:
+    return np.arange(n_rows, dtype=np.uint32) if order is None else order.copy()
+
+
 class _Shuffler:
     """Draws each epoch's order in a second thread while the epoch before it trains.
 
@@ -90,9 +95,9 @@ class _Shuffler:
 
     def next_order(self, last: bool) -> NDArray[np.uint32]:
         if self._thread is None:
-            self._draw()
+            threads.interruptible(len(self._order), self._draw)()
         else:
-            self._thread.join()
+            threads.wait_for(self._thread)
         self._order, self._spare = self._spare, self._order
         self._generator.state = self._twin.state
         if not last:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cperceptron._engine import arrays
+from cperceptron._engine import arrays, threads
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -31,7 +31,8 @@ def encode(y: object, n_rows: int | None, name: str = "y") -> Encoded:
         raise ValueError(f"Complex data not supported: {name} must hold labels, not {labels.dtype}")
     if len(labels) == 0:
         raise ValueError(f"{name} is empty")
-    small = _encode_small_integers(labels) if labels.dtype.kind in arrays.REAL_KINDS else None
+    encode_small = threads.interruptible(len(labels), _encode_small_integers)
+    small = encode_small(labels) if labels.dtype.kind in arrays.REAL_KINDS else None
     return small or _encode_any(labels, name)
 
 
@@ -84,7 +85,7 @@ def renumber(found: NDArray[Any], codes: NDArray[np.int32], classes: NDArray[Any
     if labels == known:
         return codes
     numbers = {label: number for number, label in enumerate(known)}
-    renumbered = np.array([numbers.get(label, -1) for label in labels], np.int32)[codes]
+    renumbered = _looked_up(np.array([numbers.get(label, -1) for label in labels], np.int32), codes)
     row = int(renumbered.argmin())
     if renumbered[row] < 0:
         raise ValueError(
@@ -139,7 +140,11 @@ def _encode_any(labels: NDArray[Any], name: str) -> Encoded:
     ranks = np.empty(len(ordered), np.int32)
     ranks[[numbers[label] for label in ordered]] = np.arange(len(ordered))
     dtype = object if labels.dtype.kind == "T" else labels.dtype  # NumPy saves StringDType only by pickle.
-    return np.fromiter(ordered, dtype, len(ordered)), ranks[codes]
+    return np.fromiter(ordered, dtype, len(ordered)), _looked_up(ranks, codes)
+
+
+def _looked_up(numbers: NDArray[np.int32], codes: NDArray[np.int32]) -> NDArray[np.int32]:
+    return threads.interruptible(len(codes), lambda: numbers[codes])()
 
 
 def _is_missing(label: Any) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._engine import labels, predict, randomness, rows, tables, weighting
+from cperceptron._engine import labels, predict, randomness, rows, tables, threads, weighting
 from cperceptron._engine.epochs import Epochs
 from cperceptron._engine.model import Learner as Learner
 from cperceptron._engine.model import n_vectors
@@ -36,8 +36,13 @@ class Batch:
         class_weight: object,
     ) -> None:
         self.data, self.codes = data, codes
-        self.weights = weighting.row_weights(sample_weight, class_weight, classes, codes)
-        self.rows = weighting.weighted_rows(data.n_rows, self.weights)
+        self.weights: NDArray[np.float64] | None = None
+        if sample_weight is None and class_weight is None:
+            self.rows = weighting.Subset(None, data.n_rows, None)
+        else:
+            weigh = threads.interruptible(data.n_rows, weighting.row_weights)
+            self.weights = weigh(sample_weight, class_weight, classes, codes)
+            self.rows = threads.interruptible(data.n_rows, weighting.weighted_rows)(data.n_rows, self.weights)
         data.check()
 
     def error_share(self, table: _core.kernels.Table, subset: weighting.Subset) -> float:
@@ -96,10 +101,12 @@ class Stream:
         except (KeyError, TypeError, ValueError):
             return False
         learner = self.learner
-        outcome = _core.kernels.learn_one(self._rule, learner.last, learner.sums, learner.visits, X, number)
+        visits = learner.visits
+        learner.visits = visits + 1  # First, since Ctrl-C strikes just as a call returns.
+        outcome = _core.kernels.learn_one(self._rule, learner.last, learner.sums, visits, X, number)
         if outcome < 0:
+            learner.visits = visits
             return False
-        learner.visits += 1
         learner.log = self._logs[outcome]
         return True
 
@@ -115,7 +122,8 @@ class Stream:
         try:
             epochs.finish()
         finally:
-            _catch_up(learner, epochs.run, batch.rows)
+            learner.visits = epochs.run.visits  # After Ctrl-C too: the average and the caches go by it.
+        _catch_up(learner, epochs.run, batch.rows)
         learner.check_finite()
         learner.store_by_feature()
         if options.class_weight is None and not self._numbers:
@@ -125,9 +133,10 @@ class Stream:
     def _suits_in_place(self, batch: Batch) -> bool:
         """Training a copy is what keeps a model whole on failure, but a small batch must not pay for one."""
         learner, count = self.learner, batch.rows.count
+        if count * batch.data.rows.row_work(1) >= 64 * learner.n_features:
+            return False
         step = self.options.eta0 * (1.0 if batch.weights is None else float(batch.weights.max()))
-        is_small = count * batch.data.rows.row_work(1) < 64 * learner.n_features
-        return is_small and _core.kernels.cannot_overflow(
+        return _core.kernels.cannot_overflow(
             learner.last, learner.sums, learner.visits, count, step, batch.data.rows.largest
         )
 
@@ -140,14 +149,15 @@ def suits_by_class(batch: Batch, classes: NDArray[Any]) -> bool:
 
 def prepare(learner: Learner, options: Options, shuffle: bool) -> None:
     """Give the learner what these options train with, and clear the record of the call before."""
-    if not options.averages:
+    if shuffle and learner.generator is None:
+        learner.generator = randomness.from_random_state(options.random_state)
+    averages = options.averages
+    if not averages:
         learner.sums = None
     elif learner.sums is None:
         sums = tables.zeros(learner.n_features, n_vectors(learner.classes), learner.last.by_class)
         learner.reset_average(sums)
-    if shuffle and learner.generator is None:
-        learner.generator = randomness.from_random_state(options.random_state)
-    learner.kept, learner.best = "average" if options.averages else options.keep, None
+    learner.kept, learner.best = "average" if averages else options.keep, None
     learner.converged, learner.stop_reason = False, "max_iter"
     learner.log = {"updates": [], "mistakes": [], "accuracy": []}
 
@@ -177,10 +187,11 @@ def _catch_up(learner: Learner, run: _core.kernels.Run, training: weighting.Subs
     log, seen = learner.log, learner.n_iter
     total = training.weight  # summed in another order, so it may be a rounding short
     shares = [weight / total if weight < total else 1.0 for weight in run.mistaken_weights[seen:]]
+    accuracies = [1 - share for share in shares]
     learner.visits = run.visits
     log["updates"] += run.updates[seen:]
     log["mistakes"] += run.mistakes[seen:]
-    log["accuracy"] += [1 - share for share in shares]
+    log["accuracy"] += accuracies
     return shares
 
 
@@ -189,7 +200,8 @@ def _train(learner: Learner, batch: Batch, options: Options, on_epoch: OnEpoch |
     if options.early_stopping:
         # A stream of its own, so that a warm start holds out the same rows.
         generator = randomness.from_random_state(options.random_state).jumped()
-        training, judged = weighting.split(
+        split = threads.interruptible(8 * batch.rows.count, weighting.split)  # It sorts the rows twice.
+        training, judged = split(
             batch.rows, batch.codes, batch.weights, options.validation_fraction, generator
         )
         weighting.check_some_held(judged.count)
@@ -226,7 +238,7 @@ def supervise(
             table = learner.weights("average" if options.averages else "last")
             share = error_share(table)
             if options.keep == "best" and share < best_share:
-                best_share, learner.best = share, table.copy()
+                best_share, learner.best = share, tables.copy(table)
             if options.early_stopping:
                 shares = [share]
                 learner.log.setdefault("validation_accuracy", []).append(1 - share)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._engine import checks, labels, predict, randomness, rows, tables
+from cperceptron._engine import checks, labels, predict, randomness, rows, tables, threads
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -47,8 +47,8 @@ class Learner:
 
     def copy(self, by_class: bool = False) -> Self:
         """A learner that trains on from here without touching this one."""
-        twin = type(self)(self.classes, self.last.copy(by_class))
-        twin.sums, twin.visits = self.sums and self.sums.copy(by_class), self.visits
+        twin = type(self)(self.classes, tables.copy(self.last, by_class))
+        twin.sums, twin.visits = self.sums and tables.copy(self.sums, by_class), self.visits
         twin.generator = self.generator and randomness.clone(self.generator)
         return twin
 
@@ -98,9 +98,11 @@ class Learner:
         """The "last", "average" or "best" weights, ready for scoring until training goes on."""
         table = self.best if which == "best" and self.best else self.last
         if which == "average" and self.sums and self.visits:
-            table = self._mean_table()
-            _core.kernels.set_mean(table, self.last, self.sums, self.visits)
-        return table.copy() if table.by_class else table
+            table, self._mean = self._mean_table(), None  # After Ctrl-C, another thread may be writing to it.
+            set_mean = threads.interruptible(self.n_features * len(self.classes), _core.kernels.set_mean)
+            set_mean(table, self.last, self.sums, self.visits)
+            self._mean = table
+        return tables.copy(table) if table.by_class else table
 
     def predict(self, X: object, n_jobs: int | None = None) -> NDArray[Any]:
         if type(X) is np.ndarray:
@@ -125,7 +127,7 @@ class Learner:
     def store_by_feature(self) -> None:
         """Return to the layout that suits any later batch."""
         if self.last.by_class:
-            self.last, self.sums = self.last.copy(), self.sums and self.sums.copy()
+            self.last, self.sums = tables.copy(self.last), self.sums and tables.copy(self.sums)
 
     def reset_average(self, sums: Table) -> None:
         """Average from here on, in zeroed `sums`."""
@@ -133,9 +135,10 @@ class Learner:
         self._table, self._coef = (-1, "", self.last), None
 
     def _mean_table(self) -> Table:
-        if self._mean is None or self._mean.by_class != self.last.by_class:
-            self._mean = tables.zeros(self.n_features, n_vectors(self.classes), self.last.by_class)
-        return self._mean
+        mean = self._mean
+        if mean is None or mean.by_class != self.last.by_class:
+            mean = self._mean = tables.zeros(self.n_features, n_vectors(self.classes), self.last.by_class)
+        return mean
 
     def _table_for(self, data: rows.Data) -> Table:
         """Weights that are right for these rows. A few sparse ones need not pay for the whole average."""

@@ -53,10 +53,10 @@ def errors(
     """
     total = 0.0
     n_rows = data.n_rows if order is None else len(order)
-    for start, stop in threads.chunks(n_rows, data.rows.row_work(table.shape[0])):
-        fault, total = _core.kernels.count_errors(
-            table, data.rows, codes, row_weights, order, start, stop, total, cap
-        )
+    row_work = data.rows.row_work(table.shape[0])
+    for start, stop in threads.chunks(n_rows, row_work):
+        count = threads.interruptible(threads.chunk_size((start, stop), row_work), _core.kernels.count_errors)
+        fault, total = count(table, data.rows, codes, row_weights, order, start, stop, total, cap)
         if fault:
             data.raise_not_finite()
         if total >= cap:

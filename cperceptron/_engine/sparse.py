@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._engine import arrays
+from cperceptron._engine import arrays, threads
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -25,8 +25,14 @@ def is_sparse(X: object) -> bool:
 
 def as_csr(X: Any, name: str) -> Any:
     """X itself if it is CSR, which the core checks as it reads. Otherwise a checked conversion."""
-    if X.format == "csr":
-        return X
+    return X if X.format == "csr" else threads.interruptible(_size(X), _converted)(X, name)
+
+
+def _size(X: Any) -> int:
+    return 2 * np.size(getattr(X, "data", 0))  # values and indices; `nnz` trusts the structure
+
+
+def _converted(X: Any, name: str) -> Any:
     n_rows, n_columns = X.shape
     if X.format == "csc":
         _check_compressed(X, name, ("column", n_columns), ("row", n_rows))
@@ -54,6 +60,10 @@ def core_rows(X: Any, name: str) -> _core.kernels.Rows:
 
 def canonical_copy(X: Any, name: str) -> Any:
     """A copy of CSR whose columns are sorted and whose repeats are summed."""
+    return threads.interruptible(_size(X), _canonical_copy)(X, name)
+
+
+def _canonical_copy(X: Any, name: str) -> Any:
     _check_compressed(X, name, ("row", X.shape[0]), ("column", X.shape[1]))
     # Built anew, since `copy` would bring along SciPy's belief that it is sorted.
     twin = type(X)((X.data, X.indices, X.indptr), shape=X.shape, copy=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._engine import arrays, checks
+from cperceptron._engine import arrays, checks, threads
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -25,6 +25,11 @@ def zeros(n_features: int, n_vectors: int, by_class: bool = False) -> _core.kern
     return _core.kernels.Table(n_features, n_vectors, by_class)
 
 
+def copy(table: _core.kernels.Table, by_class: bool = False) -> _core.kernels.Table:
+    n_vectors, n_features = table.shape
+    return threads.interruptible(n_vectors * n_features, table.copy)(by_class)
+
+
 def from_arrays(
     w: object, b: object, shape: tuple[int, int], names: tuple[str, str] = ("w", "b")
 ) -> _core.kernels.Table:
@@ -40,6 +45,10 @@ def from_arrays(
 
 def from_vector(w: object, b: object, n_features: int) -> _core.kernels.Table:
     """A checked copy of one vector of weights and its bias."""
+    return threads.interruptible(n_features, _from_vector)(w, b, n_features)
+
+
+def _from_vector(w: object, b: object, n_features: int) -> _core.kernels.Table:
     weights = _shaped(w, "w", (n_features,))
     table = zeros(n_features, 1)
     table.w[0], table.b[0] = weights, checks.number("b", b[()] if isinstance(b, np.ndarray) else b)
@@ -48,7 +57,8 @@ def from_vector(w: object, b: object, n_features: int) -> _core.kernels.Table:
 
 
 def vector(table: _core.kernels.Table) -> tuple[NDArray[np.float64], float]:
-    return table.w[0].copy(), float(table.b[0])
+    w = table.w[0]
+    return threads.interruptible(len(w), w.copy)(), float(table.b[0])
 
 
 def _shaped(values: object, name: str, shape: tuple[int, ...]) -> NDArray[np.float64]:

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import os
 import threading
-from typing import TYPE_CHECKING, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from cperceptron._engine import checks
 
@@ -15,8 +16,12 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
+Arguments = ParamSpec("Arguments")
 
 _CHUNK_WORK = 1 << 21  # multiply-adds: under a millisecond from memory, tens from a disk
+_LONG_STEP = 1 << 22  # values, which NumPy takes some milliseconds to write to fresh memory
+_WAKE_SECONDS = 0.05  # On Windows, Ctrl-C does not end a wait.
 
 
 def check_jobs(n_jobs: int | None) -> None:
@@ -32,6 +37,40 @@ def count(n_jobs: int | None) -> int:
         allowed = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
         return min(int(allowed) or cores, cores) if allowed.isdecimal() else cores
     return min(n_jobs, cores) if n_jobs > 0 else max(cores + 1 + n_jobs, 1)
+
+
+def interruptible(size: int, step: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A step over `size` values that cannot be cut up. It must release the GIL and change no model.
+
+    A long one runs in another thread while this one waits for it. After Ctrl-C it ends unobserved.
+    """
+    return step if size < _LONG_STEP else partial(_in_another_thread, step)
+
+
+def _in_another_thread(step: Callable[..., Result], *args: object, **keywords: object) -> Result:
+    results: list[Result] = []
+    errors: list[BaseException] = []
+    busy = threading.Lock()  # Ctrl-C can leave an Event half entered.
+    busy.acquire()
+
+    def work() -> None:
+        try:
+            results.append(step(*args, **keywords))
+        except BaseException as error:
+            errors.append(error)
+        busy.release()
+
+    threading.Thread(target=work).start()
+    while not busy.acquire(timeout=_WAKE_SECONDS):
+        pass
+    if errors:
+        raise errors.pop()
+    return results.pop()
+
+
+def wait_for(thread: threading.Thread) -> None:
+    while thread.is_alive():
+        thread.join(_WAKE_SECONDS)
 
 
 def share(
@@ -50,7 +89,7 @@ def share(
                         return
                     item = waiting.pop()
                 task(item, cancelled)
-        except BaseException as error:
+        except Exception as error:  # Ctrl-C goes straight on, without waiting for the helpers.
             errors.append(error)
             cancelled.set()
 
@@ -60,7 +99,7 @@ def share(
             helper.start()
         work()
         for helper in helpers:
-            helper.join()
+            wait_for(helper)
     finally:
         cancelled.set()
     if errors:
@@ -77,6 +116,11 @@ def chunks(n_rows: int, row_work: int) -> list[tuple[int, int]]:
     return [(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 
 
+def chunk_size(chunk: tuple[int, int], row_work: int) -> int:
+    """For `interruptible`, since even one tile of very heavy rows is a long step."""
+    return (chunk[1] - chunk[0]) * row_work // 4
+
+
 def over_rows(kernel: Callable[[int, int], int], n_rows: int, row_work: int, n_jobs: int | None) -> int:
     """Call `kernel(start, stop)` on chunks that cover the rows. Returns a fault that one of them did."""
     if n_rows * row_work <= _CHUNK_WORK:
@@ -84,7 +128,7 @@ def over_rows(kernel: Callable[[int, int], int], n_rows: int, row_work: int, n_j
     faults: list[int] = []
 
     def task(chunk: tuple[int, int], _: object) -> None:
-        if not faults and (fault := kernel(*chunk)):
+        if not faults and (fault := interruptible(chunk_size(chunk, row_work), kernel)(*chunk)):
             faults.append(fault)
 
     share(task, chunks(n_rows, row_work), n_jobs)

@@ -103,10 +103,12 @@ class Machine(RuleBasedStateMachine):
     def predict(self, seed):
         X, stored, _ = self.batch(seed)
         if self.twin is None:
-            pytest.raises(NotFittedError, self.model.predict, stored)
+            with pytest.raises(NotFittedError):
+                self.model.predict(stored)
         else:
             self.check_answers(self.model, self.twin, X, stored)
-            pytest.raises(ValueError, self.model.predict, np.hstack([X, X]))
+            with pytest.raises(ValueError):
+                self.model.predict(np.hstack([X, X]))
 
     @rule(seed=seeds)
     def change_an_option(self, seed):
@@ -231,7 +233,8 @@ class ClassifierMachine(Machine):
         X, stored, y = self.batch(seed)
         weights, listed = self.weights(seed, len(X))
         if self.options["keep"] == "best":
-            pytest.raises(ValueError, self.model.partial_fit, stored, self.labels[y], self.labels)
+            with pytest.raises(ValueError):
+                self.model.partial_fit(stored, self.labels[y], self.labels)
             return
         for part in [slice(i, i + 1) for i in range(len(X))][:4] if one_by_one else [slice(None)]:
 
@@ -298,7 +301,8 @@ class ClassifierMachine(Machine):
         if self.twin is None:
             return
         vectors = self.kind(np.random.default_rng(seed), np.shape(self.twin.vectors))
-        pytest.raises(ValueError, setattr, self.model, "coef_", vectors)  # one column too many
+        with pytest.raises(ValueError, match="shape"):
+            self.model.coef_ = vectors
         self.model.coef_, self.model.intercept_ = vectors[:, :-1], vectors[:, -1]
         self.twin.assign((vectors + 0.0).tolist())  # without -0.0
 

@@ -187,7 +187,7 @@ def use(model):
     pickle.loads(pickle.dumps(model))
 
 
-def load_or_refuse(path, peak_bytes):
+def load_or_refuse(path, peak_bytes, per_byte=50):
     """The model, or None if the file was refused by name."""
     found = [None]
 
@@ -197,7 +197,7 @@ def load_or_refuse(path, peak_bytes):
         except ValueError as error:
             assert str(error).startswith(str(path)) and not isinstance(error.__cause__, MemoryError)
 
-    assert peak_bytes(attempt) < MOST_BYTES + 50 * path.stat().st_size
+    assert peak_bytes(attempt) < MOST_BYTES + per_byte * path.stat().st_size
     return found[0]
 
 
@@ -251,7 +251,7 @@ def test_a_file_that_would_swell_is_refused(path, peak_bytes, inflate):
 def test_a_large_foreign_file_is_not_read(path, peak_bytes):
     with path.open("wb") as file:
         file.truncate(2**28)
-    assert peak_bytes(lambda: pytest.raises(ValueError, load, path)) < MOST_BYTES
+    assert load_or_refuse(path, peak_bytes, per_byte=0) is None
 
 
 def test_a_whole_file_loads_and_is_usable(whole, path, peak_bytes):
