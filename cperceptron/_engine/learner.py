@@ -96,8 +96,11 @@ class Stream:
     def learn_one(self, X: object, y: Any) -> bool:
         """Learn one unweighted dense row quickly, or return False and leave it to `learn`."""
         try:
-            (label,) = y.tolist() if type(y) is np.ndarray else y if type(y) is list else ()
-            number = self._numbers[label]
+            if type(y) is np.ndarray and y.ndim == 1:
+                number = self._numbers[y.item()]
+            else:
+                (label,) = y if type(y) is list else ()
+                number = self._numbers[label]
         except (KeyError, TypeError, ValueError):
             return False
         learner = self.learner

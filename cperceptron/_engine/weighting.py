@@ -92,8 +92,9 @@ def split(
     sizes = np.bincount(codes[drawn])
     ends = sizes.cumsum()
     # Rounding the running total spreads the remainders over the classes.
-    held = np.minimum(np.diff(np.ceil(ends * fraction), prepend=0), sizes - 1)
-    is_held = np.arange(rows.count) < np.repeat(ends - sizes + held, sizes)
+    held = np.minimum(np.diff(np.ceil(ends * fraction), prepend=0), np.maximum(sizes - 1, 0))
+    runs = np.column_stack([held, sizes - held]).astype(np.intp)
+    is_held = np.tile([True, False], len(sizes)).repeat(runs.ravel())
     training, validation = (Subset(np.sort(drawn[part]), len(codes), weights) for part in (~is_held, is_held))
     return training, validation
 
