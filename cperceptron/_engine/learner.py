@@ -88,7 +88,7 @@ class Stream:
         self._rule = options.rule()
         # What a visit to one row needs. It stays empty until a batch has set the learner up.
         self._numbers: dict[Any, int] = {}
-        self._logs = [
+        self._logs: list[dict[str, list[Any]]] = [
             {"updates": [updates], "mistakes": [mistakes], "accuracy": [1.0 - mistakes]}
             for updates, mistakes in ((0, 0), (1, 0), (1, 1))
         ]
@@ -99,7 +99,7 @@ class Stream:
             if type(y) is np.ndarray and y.ndim == 1:
                 number = self._numbers[y.item()]
             else:
-                (label,) = y if type(y) is list else ()
+                (label,) = y if type(y) is list else []
                 number = self._numbers[label]
         except (KeyError, TypeError, ValueError):
             return False
