@@ -31,41 +31,52 @@ cdef inline bint is_reordered(const Row* row, Py_ssize_t features) noexcept nogi
     return Row in DenseRow and features > NARROW
 
 
-cdef inline double estimate(Row row, const double* w, double b, size_t ahead) noexcept nogil:
-    """The score to within the slack. Prefetches a row's worth from `ahead` on, unless that is 0."""
-    cdef lanes sums[4]
-    cdef Py_ssize_t v, k = 0
+cdef inline void estimate_row(
+    Row row, const Weights** weights, int count, Py_ssize_t c, size_t ahead, double* scores
+) noexcept nogil:
+    """Class c's score under each of `count` tables. Prefetches a row's worth from `ahead` on."""
+    cdef const double* w[2]
+    cdef lanes sums[2][4]
+    cdef lanes x
+    cdef Py_ssize_t n, v, k = 0, size = sizeof(row.values[0])
+    for n in range(count):
+        w[n] = weights[n].w + c * weights[n].class_step
+        sums[n][0] = sums[n][1] = sums[n][2] = sums[n][3] = splat(0)
     if not is_reordered(&row, row.size):
-        if Row in DenseRow and ahead:
+        if Row in DenseRow:
             prefetch(ahead)
-        return plain_score(row, w, b)
-    sums[0] = splat(0)
+        for n in range(count):
+            scores[n] = plain_score(row, w[n], weights[n].b[c])
+        return
+
     if row.size >= 4 * LANES:
-        sums[1] = sums[2] = sums[3] = splat(0)
         while k + 4 * LANES <= row.size:
             for v in range(4):
-                if ahead and v * LANES * sizeof(row.values[0]) % LINE == 0:
-                    prefetch(ahead + k * sizeof(row.values[0]))
-                sums[v] = multiply_add(load64(w + k), load(row.values + k), sums[v])
+                if v * LANES * size % LINE == 0:
+                    prefetch(ahead + k * size)
+                x = in_register(load(row.values + k))
+                for n in range(count):
+                    sums[n][v] = multiply_add(load64(w[n] + k), x, sums[n][v])
                 k += LANES
-        sums[0] = (sums[0] + sums[1]) + (sums[2] + sums[3])
-    while k + LANES <= row.size:
-        if ahead:
-            prefetch(ahead + k * sizeof(row.values[0]))
-        sums[0] = multiply_add(load64(w + k), load(row.values + k), sums[0])
+        for n in range(count):
+            sums[n][0] = (sums[n][0] + sums[n][1]) + (sums[n][2] + sums[n][3])
+    for v in range(4):
+        if k >= row.size:
+            break
+        prefetch(ahead + k * size)
+        x = load(row.values + k) if k + LANES <= row.size else load_first(row.values + k, row.size - k)
+        for n in range(count):
+            sums[n][0] = multiply_add(load64(w[n] + k), x, sums[n][0])
         k += LANES
-    if k < row.size:
-        if ahead:
-            prefetch(ahead + k * sizeof(row.values[0]))
-        sums[0] = multiply_add(load64(w + k), load_first(row.values + k, row.size - k), sums[0])
-    return total(sums[0]) + b
+    for n in range(count):
+        scores[n] = total(sums[n][0]) + weights[n].b[c]
 
 
 cdef void estimate_pair(
     const DenseRow* rows, const Weights* weights, Py_ssize_t one, Py_ssize_t other, size_t ahead,
     double* scores,
 ) noexcept nogil:
-    """Estimate TILE rows for two classes of a table stored by class, prefetching as `estimate` does."""
+    """Estimate TILE rows for two classes of a table stored by class, prefetching as `estimate_row` does."""
     cdef const double* w_one = weights.w + one * weights.class_step
     cdef const double* w_other = weights.w + other * weights.class_step
     cdef lanes x

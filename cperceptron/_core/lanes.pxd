@@ -29,4 +29,5 @@ cdef extern from "lanes.h" nogil:
     pair pair_less(pair a, pair b)  # a mask
     pair pair_where(pair mask, pair yes, pair no)
 
+    bint likely(bint condition)  # Cython's own macro
     void prefetch(size_t address)  # only a hint, so any address will do

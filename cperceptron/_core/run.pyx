@@ -9,7 +9,7 @@ cdef extern from "<time.h>" nogil:
     int TIME_UTC
     int timespec_get(timespec* time, int base)
 
-cpdef enum Counting:  # of the errors under each epoch's final weights, for one vector only
+cpdef enum Counting:  # of the errors under each epoch's final weights, for one vector and dense rows
     NEVER
     EVERY_EPOCH  # during the next epoch, which reads the rows anyway
     UNTIL_GOAL  # at once, but only as far as the best count so far
@@ -101,7 +101,7 @@ cdef class Run:
         cdef double[::1] scratch = np.zeros(scores + keep_norms * rows.X.count)
         table.check_fits(rows)
         check_per_row(rows, labels, row_weights)
-        if table.by_class and rows.X.index_size or counting and classes > 1:
+        if (table.by_class or counting) and rows.X.index_size or counting and classes > 1:
             raise ValueError("this table does not suit this run")
         prepare(t, rule, table, sums, visits)
         t.largest, t.labels, t.scores = rows.largest, &labels[0], &scratch[0]

@@ -84,9 +84,8 @@ cdef double settle(Row row, const double* w, double b) noexcept nogil:
     return plain_score(row, w, b)
 
 
-cdef inline Fault audit(Training* t, Row row, int32_t label, double doubt) noexcept nogil:
-    cdef double score = estimate(row, t.audited.w, t.audited.b[0], 0)
-    if fabs(score) > doubt:
+cdef inline Fault audit(Training* t, Row row, int32_t label, double score, double doubt) noexcept nogil:
+    if likely(fabs(score) > doubt):
         t.audited_errors += (score > 0) != label
         return NO_FAULT
     score = settle(row, t.audited.w, t.audited.b[0])
@@ -94,13 +93,13 @@ cdef inline Fault audit(Training* t, Row row, int32_t label, double doubt) noexc
     return NO_FAULT if isfinite(score) else NOT_FINITE
 
 
-cdef inline Fault visit_two(Training* t, Row row, Visit* visit, double* doubt, size_t ahead) noexcept nogil:
+cdef inline Fault visit_two(Training* t, Row row, Visit* visit, double score, double* doubt) noexcept nogil:
     cdef double sign = 2 * visit.label - 1
-    cdef double gap = sign * estimate(row, t.weights.w, t.weights.b[0], ahead)
+    cdef double gap = sign * score
     cdef bint reordered = is_reordered(&row, row.size)
-    if gap - visit.threshold > doubt[0]:
+    if likely(gap > visit.threshold + doubt[0]):
         return NO_FAULT
-    if fabs(gap) > doubt[0] and visit.threshold - gap > doubt[0]:
+    if likely(fabs(gap) > doubt[0] and gap < visit.threshold - doubt[0]):
         visit.mistake, visit.update = gap < 0, True
     else:
         gap = sign * settle(row, t.weights.w, t.weights.b[0])
@@ -146,7 +145,8 @@ cdef inline Fault visit_many(
     Training* t, Row* rows, Py_ssize_t r, Visit* visit, double* doubt, Layout layout
 ) noexcept nogil:
     """Visit rows[r]. By class, t.scores holds estimates for a tile of rows, and is kept up to date."""
-    cdef Py_ssize_t c, rival = 0, classes = t.weights.classes
+    cdef Py_ssize_t c, later, rival = 0, classes = t.weights.classes
+    cdef const Weights* weights = &t.weights
     cdef double* scores = t.scores + r * padded(classes)
     cdef double sign
     if layout == BY_FEATURE:
@@ -171,10 +171,8 @@ cdef inline Fault visit_many(
             if sign * scores[c] <= visit.threshold:
                 update(t, c, rows[r], sign * visit.step)
                 if layout == BY_CLASS:
-                    for rival in range(r + 1, TILE):
-                        t.scores[rival * padded(classes) + c] = estimate(
-                            rows[rival], t.weights.w + c * t.weights.class_step, t.weights.b[c], 0
-                        )
+                    for later in range(r + 1, TILE):
+                        estimate_row(rows[later], &weights, 1, c, 0, t.scores + later * padded(classes) + c)
     if visit.update or layout == BY_CLASS:
         doubt[0] = slack(&t.weights, t.largest, layout == BY_CLASS)
     return NO_FAULT
@@ -203,9 +201,9 @@ cdef inline size_t look_ahead(
         i = row_number(span, min(later + distance, span.last))
         prefetch(<size_t>span.X.starts + i * sizeof(row.columns[0]))
         # As much as a typical row holds: a count that varied would be mispredicted.
-        for k in range(typical * sizeof(row.values[0]) // LINE + 2):
+        for k in range(typical * <int>sizeof(row.values[0]) // LINE + 2):
             prefetch(<size_t>row.values + k * LINE)
-        for k in range(typical * sizeof(row.columns[0]) // LINE + 2):
+        for k in range(typical * <int>sizeof(row.columns[0]) // LINE + 2):
             prefetch(<size_t>row.columns + k * LINE)
         if is_uncached(&t.weights):
             fetch(span, min(position + 2, span.last), &row)
@@ -227,9 +225,12 @@ cdef inline Fault train_rows(
     cdef Py_ssize_t distance = min(1 + IN_FLIGHT // ((typical + 1) * span.X.value_size), 64 if Row in DenseRow else 16)
     cdef size_t ahead
     cdef double weight
+    cdef double scores[2]
+    cdef const Weights* both[2]
     cdef bint reordered = layout != BY_FEATURE and is_reordered(kind, span.X.features) or layout == BY_CLASS
     cdef double doubt = slack(&t.weights, t.largest, reordered)
     cdef double audit_doubt = slack(&t.audited, t.largest, reordered)
+    both[0], both[1] = &t.weights, &t.audited
     if layout == ONE_VECTOR:
         t.weights.classes = t.weights.feature_step = t.sums.feature_step = 1
     if classic:  # Already so. Saying it lets the compiler drop the tests.
@@ -249,12 +250,15 @@ cdef inline Fault train_rows(
         if t.rule.margin:
             visit.threshold = threshold(&t, i, rows[r], visit.step)
 
-        if layout == ONE_VECTOR:
-            if t.audited.w:
-                fault = audit(&t, rows[0], visit.label, audit_doubt)
-            fault = fault or visit_two(&t, rows[0], &visit, &doubt, ahead)
-        else:
+        if layout != ONE_VECTOR:
             fault = visit_many(&t, rows, r, &visit, &doubt, layout)
+        else:
+            if Row in DenseRow and t.audited.w:
+                estimate_row(rows[0], both, 2, 0, ahead, scores)
+                fault = audit(&t, rows[0], visit.label, scores[1], audit_doubt)
+            else:
+                estimate_row(rows[0], both, 1, 0, ahead, scores)
+            fault = fault or visit_two(&t, rows[0], &visit, scores[0], &doubt)
         if fault:
             break
 
