@@ -76,15 +76,19 @@ cdef int classify_rows(
 
 def score(Table table not None, Rows rows not None, Py_ssize_t start, double[:, ::1] out not None):
     """Fill `out` with the scores of the rows from `start` on. Returns a fault."""
-    cdef Classifying job = Classifying(NULL, False, NULL, &out[0, 0], NULL, NULL, NULL, 0, INFINITY, start)
+    cdef Classifying job = classifying(start)
+    job.scores = &out[0, 0]
     if out.shape[1] != table.weights.classes:
         raise ValueError("out needs a column for each class")
     return classify_rows(&job, table, rows, None, start, start + out.shape[0])
 
 
-def classify(Table table not None, Rows rows not None, Tie tie, Py_ssize_t start, Py_ssize_t[::1] out not None):
+def classify(
+    Table table not None, Rows rows not None, Tie tie, Py_ssize_t start, Py_ssize_t[::1] out not None
+):
     """Fill `out` with the class numbers of the rows from `start` on. Returns a fault."""
-    cdef Classifying job = Classifying(NULL, tie == POSITIVE, NULL, NULL, &out[0], NULL, NULL, 0, INFINITY, start)
+    cdef Classifying job = classifying(start)
+    job.classes, job.zero_is_positive = &out[0], tie == POSITIVE
     return classify_rows(&job, table, rows, None, start, start + out.shape[0])
 
 
@@ -93,7 +97,8 @@ def count_errors(
     const double[::1] row_weights, order, Py_ssize_t start, Py_ssize_t stop, double errors, double cap,
 ):
     """Add the weight of the wrong rows to `errors`, at least up to `cap`. Returns a fault and the sum."""
-    cdef Classifying job = Classifying(NULL, False, NULL, NULL, NULL, &labels[0], NULL, errors, cap, 0)
+    cdef Classifying job = classifying(0)
+    job.labels, job.errors, job.cap = &labels[0], errors, cap
     check_per_row(rows, labels, row_weights)
     if row_weights is not None:
         job.row_weights = &row_weights[0]

@@ -17,6 +17,11 @@ cdef struct Classifying:
     Py_ssize_t first  # the position whose scores or class come first
 
 
+cdef inline Classifying classifying(Py_ssize_t first) noexcept nogil:
+    """A job that does not yet say what is wanted."""
+    return Classifying(NULL, False, NULL, NULL, NULL, NULL, NULL, 0, INFINITY, first)
+
+
 cdef inline Py_ssize_t block_size(Py_ssize_t rows, Py_ssize_t classes) noexcept nogil:
     return padded(min(rows, BLOCK)) * padded(classes)
 

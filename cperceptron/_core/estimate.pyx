@@ -1,10 +1,10 @@
 # A dense row's score summed in any order, and how far that can be from the plain score.
 #
-# Both sum the same d rounded products and the bias, whose magnitudes total at most
-# reach = peak * (d * largest + 1). Any order of summing them is within about d * 2^-53 * reach of
-# the true sum (Higham, Accuracy and Stability of Numerical Algorithms, section 4.2), and addition
-# loses nothing to underflow. So two orders differ by twice that, and the gap between two scores
-# by four times. The slack allows eight times and more, which also covers its own rounding.
+# The d products and the bias total at most reach = peak * (d * largest + 1) in magnitude. Summed in
+# any order, fused or not, they are within about (d + 1) * 2^-53 * reach of the true value (the usual
+# bound for inner products), plus d * 2^-1075 for products that underflow. So two ways of summing
+# differ by twice that, and the gap between two scores by four times. The slack allows eight times and
+# more, which also covers its own rounding, and adds DBL_MIN for the underflow.
 
 from libc.float cimport DBL_EPSILON, DBL_MIN
 
@@ -102,13 +102,14 @@ cdef inline void estimate_tile(
     const Span* span, Py_ssize_t start, DenseRow* rows, const Weights* weights, double* scores
 ) noexcept nogil:
     """Fetch a tile of rows and estimate all their scores, while the tile after it is prefetched."""
-    cdef Py_ssize_t r, pairs = (weights.classes + 1) // 2
+    cdef Py_ssize_t r, other, pairs = (weights.classes + 1) // 2
     cdef DenseRow ahead
     for r in range(TILE):
         fetch(span, min(start + r, span.last), rows + r)
     for r in range(max(pairs, TILE)):
         fetch(span, min(start + TILE + min(r, TILE - 1), span.last), &ahead)
         if r < pairs:
-            estimate_pair(rows, weights, 2 * r, min(2 * r + 1, weights.classes - 1), <size_t>ahead.values, scores)
+            other = min(2 * r + 1, weights.classes - 1)
+            estimate_pair(rows, weights, 2 * r, other, <size_t>ahead.values, scores)
         else:
             prefetch_bytes(ahead.values, ahead.size * sizeof(ahead.values[0]))

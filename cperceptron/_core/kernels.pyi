@@ -7,11 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-class Fault(IntFlag):
-    NO_FAULT = 0
-    NOT_FINITE = 1
-    NOT_CANONICAL = 2
-
 class Tie(IntFlag):
     POSITIVE = 0
     NEGATIVE = 1

@@ -13,6 +13,8 @@ include "table.pyx"  # weights in memory
 include "score.pyx"  # the plain score
 include "estimate.pyx"  # the fast score and its error bound
 include "classify.pyx"  # predictions and error counts
+include "visit.pyx"  # the learning rule
+include "narrow.pyx"  # its classic form on a few features
 include "train.pyx"  # the training loop
 include "shuffle.pyx"  # NumPy's shuffle
 include "calls.pyx"  # entry points over many rows

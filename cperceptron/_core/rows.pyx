@@ -54,6 +54,8 @@ ctypedef fused Row:
 
 cdef enum:
     LINE = 64  # bytes in a cache line
+    ROW_GROUP = 8  # rows scored together against one vector
+    TILE = 4  # the most rows, and the most vectors of classes, scored together
     IN_FLIGHT = 8192  # bytes of rows asked for ahead of time
     SPAN_WORK = 1 << 18  # multiply-adds between two looks at the clock
     ROW_WORK = 16  # what visiting a row costs, in the same unit
@@ -196,7 +198,7 @@ def gathered_rows(gather, Py_ssize_t count, Py_ssize_t features):
 
 @cython.final
 cdef class Cursor:
-    """Walks through an order of rows in spans that each take well under a millisecond."""
+    """Walks through an order of rows in spans that each take a fraction of a millisecond, or a few rows."""
 
     cdef Span span
     cdef Rows rows, gathered
@@ -207,7 +209,10 @@ cdef class Cursor:
         self.rows, self.order = rows, order
         self.count = rows.X.count if order is None else order.shape[0]
         self.step = max(SPAN_WORK // row_work(&rows.X, classes), 1)
-        self.step += -self.step & 15  # whole tiles of rows
+        if row_work(&rows.X, classes) <= 4 * SPAN_WORK:
+            self.step += -self.step & 15  # whole tiles and groups of rows
+        elif classes > 1:
+            self.step = TILE
         self.span.X, self.span.last = rows.X, self.count - 1
         self.span.gathered = rows.gather is not None
         if order is not None:

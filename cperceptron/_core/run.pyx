@@ -74,6 +74,7 @@ cdef class Run:
     cdef BitSource* bits
     cdef Counting counting
     cdef Phase phase
+    cdef bint touches_new_pages
     cdef Ending pending  # how the run ends once the count under way is done
     cdef Py_ssize_t position, logged, counted
     cdef int64_t max_epochs, goal
@@ -112,6 +113,7 @@ cdef class Run:
         self.rows, self.table, self.sums, self.generator = rows, table, sums, generator
         self.max_epochs, self.counting, self.goal = max_epochs, counting, goal
         self.updates, self.mistakes, self.mistaken_weights, self.errors, self.trace = [], [], [], [], []
+        self.touches_new_pages = table.weights.size + scratch.shape[0] > 1 << 21
         self.use_order(order)
         if generator is not None:
             self.bits = bit_source(generator)
@@ -119,9 +121,9 @@ cdef class Run:
         if counting:
             self.previous, self.best, self.best_errors = table.copy(), table.copy(), INFINITY
             self.counting_cursor = Cursor(rows, None, 1)
-            self.counter = Classifying(
-                &self.previous.weights, t.rule.tie == POSITIVE, t.scores, NULL, NULL, t.labels, NULL, 0, INFINITY, 0
-            )
+            self.counter = classifying(0)
+            self.counter.weights, self.counter.block = &self.previous.weights, t.scores
+            self.counter.labels, self.counter.zero_is_positive = t.labels, t.rule.tie == POSITIVE
         if counting == UNTIL_GOAL:
             self.checkpoint = table.copy()
         self.begin(SHUFFLE)
@@ -181,7 +183,7 @@ cdef class Run:
                 rows_done = 0
                 if fabs(now() - started) > SLICE_SECONDS:
                     break
-            rows_done += min(self.trainer.step, self.trainer.count)
+            rows_done += self.trainer.count  # or a span, if that is less
             if self.phase == SHUFFLE:
                 start, self.position = self.position, max(self.position - SPAN_WORK // ROW_WORK, 0)
                 shuffle_down(<uint32_t*>self.trainer.span.order, start, self.position, self.bits)
@@ -198,7 +200,11 @@ cdef class Run:
         self.position = self.trainer.count - 1 if self.phase == SHUFFLE else 0
 
     cdef int train(self) except -1 nogil:
-        self.trainer.move(self.position, self.trainer.count)
+        cdef Py_ssize_t limit = self.trainer.count
+        if self.epochs == 0 and self.touches_new_pages:
+            # A visit may make the system clear a hundred huge pages, so spans start small.
+            limit = min(self.position + self.position // 8 + 1, limit)
+        self.trainer.move(self.position, limit)
         cdef Fault fault = work(&self.training, &self.trainer.span)
         self.position = self.trainer.span.stop
         if not fault and self.position == self.trainer.count:
@@ -242,7 +248,9 @@ cdef class Run:
         self.position = self.counting_cursor.span.stop
         if self.position == self.counting_cursor.count or self.counter.errors >= self.counter.cap:
             self.record(<int64_t>self.counter.errors)
-            self.ending = GOAL if self.counting == UNTIL_GOAL and self.best_errors <= self.goal else self.pending
+            if self.counting == UNTIL_GOAL and self.best_errors <= self.goal:
+                self.pending = GOAL
+            self.ending = self.pending
             self.begin(SHUFFLE)
         return fault
 

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport INT32_MAX, INT64_MAX
 
-cpdef enum Fault:
+cdef enum Fault:  # Python sees a number, and asks only whether it is zero
     NO_FAULT
     NOT_FINITE  # a value, score or weight
     NOT_CANONICAL  # sparse indices that are out of range, unsorted or repeated

@@ -1,10 +1,6 @@
 # The plain score: ((0 + w[0] x[0]) + w[1] x[1] + ...) + b, with every step rounded to float64.
 # Lanes over rows or over classes compute several at once and leave each one's order as it is.
 
-cdef enum:
-    ROW_GROUP = 8  # rows scored together against one vector
-    TILE = 4  # the most rows, and the most vectors of classes, scored together
-
 
 cdef inline double plain_score(Row row, const double* w, double b) noexcept nogil:
     cdef double score = 0

@@ -33,7 +33,8 @@ cdef bint open_row(array, int dimensions, Py_ssize_t features, Py_buffer* view, 
         PyBuffer_Release(view)
         return False
     features = view.shape[last]
-    span[0] = Span(Storage(<char*>view.buf, NULL, NULL, view.itemsize, 0, view.len, 1, features, features), NULL, 0, 1, 0, False)
+    span.X = Storage(<char*>view.buf, NULL, NULL, view.itemsize, 0, view.len, 1, features, features)
+    span.order, span.start, span.stop, span.last, span.gathered = NULL, 0, 1, 0, False
     return True
 
 
@@ -57,7 +58,8 @@ cdef bint classify_row(Classifying* job, const Weights* weights, row, int dimens
 def classify_one(Table table not None, X):
     """The class number of a matrix of one row, or -1 to decline."""
     cdef Py_ssize_t chosen
-    cdef Classifying job = Classifying(NULL, False, NULL, NULL, &chosen, NULL, NULL, 0, INFINITY, 0)
+    cdef Classifying job = classifying(0)
+    job.classes = &chosen
     if table.by_class or not is_small(&table.weights) or not classify_row(&job, &table.weights, X, 2):
         return DECLINED
     return chosen
@@ -66,10 +68,11 @@ def classify_one(Table table not None, X):
 def score_one(w, double b, row, int dimensions):
     """The score of one row under a float64 vector, or NaN to decline."""
     cdef double score = NAN
-    cdef Classifying job = Classifying(NULL, False, NULL, &score, NULL, NULL, NULL, 0, INFINITY, 0)
+    cdef Classifying job = classifying(0)
     cdef Py_buffer view
     cdef Span vector
     cdef Weights weights
+    job.scores = &score
     if open_row(w, 1, -1, &view, &vector):
         weights = Weights(<double*>view.buf, &b, vector.X.features, 1, 1, 0, 0, INFINITY)
         if view.itemsize == sizeof(double):

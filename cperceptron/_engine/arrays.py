@@ -106,7 +106,7 @@ def finite_floats(array: NDArray[Any], name: str, order: Literal["C", "K"] = "C"
 def convert(array: NDArray[Any], dtype: type[np.generic], order: Literal["C", "K"] = "C") -> NDArray[Any]:
     """A real array as aligned `dtype`."""
     if array.dtype == dtype and array.flags.aligned and (order == "K" or array.flags.c_contiguous):
-        return array
+        return array.view(dtype)  # Where long double is a double, its buffer still has another name.
     return threads.interruptible(array.size, _converted)(array, dtype, order)
 
 

@@ -134,7 +134,7 @@ def _dense(array: NDArray[Any], once: bool, n_jobs: int | None) -> _core.kernels
         and array.flags.aligned
         and (n_features == 1 or array.strides[1] == array.itemsize)
     ):
-        return kernels.dense_rows(array)
+        return kernels.dense_rows(array.view(dtype))
     if array.size <= _COPY_BLOCK:
         return kernels.dense_rows(arrays.convert(array, dtype))
     if once or _is_mapped(array):
