@@ -1,5 +1,7 @@
 # Entry points over many rows. Each does the rows start..stop that Python gives it, without the GIL.
 
+from cpython.exc cimport PyErr_CheckSignals
+
 ctypedef fused Job:
     Scanning
     Averaging
@@ -28,8 +30,13 @@ cdef Fault work(Job* job, const Span* span) noexcept nogil:
     return work_on(job, span, <Sparse64x64*>NULL) if doubles else work_on(job, span, <Sparse32x64*>NULL)
 
 
+cdef int check_signals() except -1 with gil:
+    return PyErr_CheckSignals()
+
+
 cdef int work_through(Job* job, Cursor cursor, Py_ssize_t start, Py_ssize_t stop) except -1:
     cdef Fault fault = NO_FAULT
+    cdef double started = now()
     if not 0 <= start <= stop <= cursor.count:
         raise ValueError("there are no such rows")
     with nogil:
@@ -40,6 +47,9 @@ cdef int work_through(Job* job, Cursor cursor, Py_ssize_t start, Py_ssize_t stop
             if Job is Classifying:
                 if job.errors >= job.cap:
                     break
+            if start < stop and slice_is_over(started):
+                started = now()
+                check_signals()
     return fault
 
 

@@ -60,7 +60,7 @@ cdef inline void estimate_row(
                 k += LANES
         for n in range(count):
             sums[n][0] = (sums[n][0] + sums[n][1]) + (sums[n][2] + sums[n][3])
-    for v in range(4):
+    for _ in range(4):
         if k >= row.size:
             break
         prefetch(ahead + k * size)

@@ -1,11 +1,7 @@
 # The whole core. baseline.pyx, avx2.pyx and avx512.pyx each compile it with their own flags.
 # Each part uses only those above it.
 
-cimport cython
-
 from cperceptron._core.lanes cimport *
-
-import numpy as np
 
 include "rows.pyx"  # the storage of X, and one row of it
 include "scan.pyx"  # checks on X
@@ -17,6 +13,7 @@ include "visit.pyx"  # the learning rule
 include "narrow.pyx"  # its classic form on a few features
 include "train.pyx"  # the training loop
 include "shuffle.pyx"  # NumPy's shuffle
+include "clock.pyx"  # time slices
 include "calls.pyx"  # entry points over many rows
 include "run.pyx"  # epochs, resumable
 include "single.pyx"  # entry points for one row

@@ -10,8 +10,11 @@
 #define prefetch(address) __builtin_prefetch((const void *)(address))
 #define lowest_bit __builtin_ctzll
 
-#if defined(__AVX512F__)
+#ifdef __AVX2__
 #include <immintrin.h>
+#endif
+
+#if defined(__AVX512F__)
 #define LANES 8
 #define EACH(f) {f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)}
 #define load_first64(p, n) _mm512_maskz_loadu_pd((1 << (n)) - 1, p)
@@ -23,7 +26,6 @@
 #define total _mm512_reduce_add_pd
 #define top _mm512_reduce_max_pd
 #elif defined(__AVX2__)
-#include <immintrin.h>
 #define LANES 4
 #define EACH(f) {f(0), f(1), f(2), f(3)}
 #define load_first64(p, n) _mm256_maskload_pd(p, (__m256i)((__v4di){0, 1, 2, 3} < (long long)(n)))

@@ -1,8 +1,11 @@
 # The storage of X, and one row of it. Kernels are fused over Row, so each is written once.
 
+cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy
+
+import numpy as np
 
 ctypedef fused real:
     double
@@ -203,10 +206,10 @@ cdef class Cursor:
     cdef Span span
     cdef Rows rows, gathered
     cdef const uint32_t[::1] order
-    cdef Py_ssize_t count, step
+    cdef Py_ssize_t count, step, classes
 
     def __cinit__(self, Rows rows not None, const uint32_t[::1] order, Py_ssize_t classes):
-        self.rows, self.order = rows, order
+        self.rows, self.order, self.classes = rows, order, classes
         self.count = rows.X.count if order is None else order.shape[0]
         self.step = max(SPAN_WORK // row_work(&rows.X, classes), 1)
         if row_work(&rows.X, classes) <= 4 * SPAN_WORK:
@@ -220,7 +223,17 @@ cdef class Cursor:
 
     cdef int move(self, Py_ssize_t start, Py_ssize_t limit) except -1 nogil:
         self.span.start, self.span.stop = start, min(start + self.step, limit)
+        if self.span.X.index_size and not self.span.order:  # The values may crowd into a few rows.
+            while self.span.stop - start > 1 and self.stored() * self.classes > 16 * SPAN_WORK:
+                self.span.stop -= (self.span.stop - start) // 2
         return self.gather() if self.span.gathered else 0
+
+    cdef double stored(self) noexcept nogil:
+        cdef const Storage* X = &self.span.X
+        cdef Py_ssize_t start = self.span.start, stop = self.span.stop
+        if X.index_size == 4:
+            return <double>(<const int32_t*>X.starts)[stop] - (<const int32_t*>X.starts)[start]
+        return <double>(<const int64_t*>X.starts)[stop] - (<const int64_t*>X.starts)[start]
 
     cdef int gather(self) except -1 with gil:
         which = slice(self.span.start, self.span.stop)

@@ -2,13 +2,6 @@
 
 from libc.string cimport memcmp, memset
 
-cdef extern from "<time.h>" nogil:
-    cdef struct timespec:
-        int64_t tv_sec
-        long tv_nsec
-    int TIME_UTC
-    int timespec_get(timespec* time, int base)
-
 cpdef enum Counting:  # of the errors under each epoch's final weights, for one vector and dense rows
     NEVER
     EVERY_EPOCH  # during the next epoch, which reads the rows anyway
@@ -30,17 +23,9 @@ cdef enum:
     LOGGED = 256  # epochs that one call can log
     TRACED = 1 << 16  # updates that one call can trace; a span has fewer rows
 
-cdef double SLICE_SECONDS = 0.02
-
 cdef struct Epoch:
     int64_t updates, mistakes
     double mistaken_weight
-
-
-cdef double now() noexcept nogil:
-    cdef timespec time
-    timespec_get(&time, TIME_UTC)
-    return time.tv_sec + 1e-9 * time.tv_nsec
 
 
 cdef int prepare(Training* t, Rule rule, Table table, Table sums, double visits) except -1:
@@ -181,7 +166,7 @@ cdef class Run:
                 break
             if rows_done >= self.trainer.step:
                 rows_done = 0
-                if fabs(now() - started) > SLICE_SECONDS:
+                if slice_is_over(started):
                     break
             rows_done += self.trainer.count  # or a span, if that is less
             if self.phase == SHUFFLE:

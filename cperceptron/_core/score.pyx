@@ -1,6 +1,8 @@
 # The plain score: ((0 + w[0] x[0]) + w[1] x[1] + ...) + b, with every step rounded to float64.
 # Lanes over rows or over classes compute several at once and leave each one's order as it is.
 
+from libc.stdint cimport uint64_t
+
 
 cdef inline double plain_score(Row row, const double* w, double b) noexcept nogil:
     cdef double score = 0
