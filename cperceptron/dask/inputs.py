@@ -8,6 +8,7 @@ from typing import Any
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 from dask.core import flatten
 from dask.highlevelgraph import HighLevelGraph
 from distributed import futures_of
@@ -38,6 +39,8 @@ def blocks(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> Parts:
 
 
 def _cut_like(X: Any, column: Any, name: str, n_jobs: int | None) -> Any:
+    if isinstance(column, pd.Series) and _is_frame(X):
+        _check_order(X, column, name, n_jobs)
     if not is_lazy(column):
         column = da.from_array(arrays.as_array(column, name), chunks=-1, name=False)
     if column.ndim != 1:
@@ -56,6 +59,18 @@ def _cut_like(X: Any, column: Any, name: str, n_jobs: int | None) -> Any:
     if sum(lengths) != len(column):
         raise ValueError(f"{name} has {len(column)} values for {sum(lengths)} rows")
     return column.rechunk((lengths,))
+
+
+def _check_order(X: Any, column: Any, name: str, n_jobs: int | None) -> None:
+    """`from_pandas` sorts a frame by its index, which parts it from a series that stayed in memory."""
+    first, *others = _zipped([X], n_jobs).call(_index).compute()
+    index = first.append(others)
+    reordered = len(index) == len(column) and not (index.to_numpy() == column.index.to_numpy()).all()
+    if reordered and index.isin(column.index).all() and column.index.isin(index).all():
+        raise ValueError(
+            f"X and {name} have the same index in different orders, and rows pair by position; "
+            f"take both from one Dask data frame, or pass {name}.to_numpy() if the positions are right"
+        )
 
 
 def _zipped(collections: list[Any], n_jobs: int | None) -> Parts:
@@ -90,6 +105,10 @@ def _is_frame(collection: object) -> bool:
 
 def _pack(*values: object) -> tuple[object, ...]:
     return values
+
+
+def _index(block: tuple[Any, ...]) -> Any:
+    return block[0].index
 
 
 def _length(block: tuple[Any, ...]) -> int:

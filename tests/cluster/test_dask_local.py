@@ -406,3 +406,13 @@ def test_a_warm_start_keeps_to_its_features_and_classes():
     with pytest.raises(ValueError, match=r"y has 9 at row 2.*partition 1"):
         model.fit(cut(X0), changed(Y0, 72, 9))
     assert model.fit(cut(X0), Y0 % 2).classes_.tolist() == [0, 1, 2]
+
+
+def test_labels_in_memory_are_not_paired_with_a_frame_that_dask_sorted():
+    X = pd.DataFrame({"x": np.linspace(-1, 1, 400)}).sample(frac=1, random_state=0)
+    y = X["x"] > 0
+    with pytest.raises(ValueError, match="same index in different orders"):
+        DaskPerceptronClassifier().fit(dd.from_pandas(X, npartitions=2), y)
+    frame = dd.from_pandas(X, npartitions=2, sort=False)
+    model = DaskPerceptronClassifier().fit(frame, y)
+    assert model.score(frame, y) == model.score(frame, y.to_numpy()) > 0.95
