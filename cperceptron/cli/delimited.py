@@ -18,8 +18,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from cperceptron.cli.layout import Expected, decimal_marks, find_layout, is_remark
-from cperceptron.table.column import PADDING, Column, quoted
+from cperceptron.cli.layout import Expected, Layout, decimal_marks, find_layout, is_number, is_remark
+from cperceptron.table.column import PADDING, PLAIN_NUMBER, Column, quoted
 from cperceptron.table.source import Table
 
 MAX_ROW_BYTES = 2**22  # Arrow reads in blocks of this size, and a row must fit in one
@@ -27,6 +27,7 @@ _TOO_LONG = f"a row is longer than the limit of {MAX_ROW_BYTES // 2**20} MB, or 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 30, 2**16  # it has at least both
 _BATCH_ROWS, _BATCH_CELLS = 4096, 2**22  # a batch is complete at either
 _MARKED = re.compile("[0-9][.,][0-9]").search
+_GAP = re.compile(r'("[^"]*")|[ \t]+')
 
 
 def native_file(path: Path) -> Any:
@@ -42,16 +43,16 @@ def lines(path: Path) -> Iterator[str]:
             yield line
 
 
-def read(path: Path, args: argparse.Namespace, notes: list[str], expected: Expected) -> Table:
+def read(path: Path, copy: Path, args: argparse.Namespace, notes: list[str], expected: Expected) -> Table:
+    """`copy` is where to put a table whose columns are lined up with spaces, with one between cells."""
     csv.field_size_limit(2**31 - 1)
     skipped = args.skip_rows or 0
-    sample, size = [], 0
-    for line in islice(lines(path), skipped, None):
-        sample.append(line)
-        size += len(line)
-        if len(sample) >= _SAMPLE_LINES and size >= _SAMPLE_CHARACTERS:
-            break
-    separator = args.separator or _separator(sample)
+    sample = _sample(path, skipped)
+    separator = args.separator or _separator(sample, least_cells=2 if args.command == "train" else 3)
+    if separator == " ":
+        with copy.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(_GAP.sub(lambda gap: gap[1] or " ", line.strip()) + "\n" for line in lines(path))
+        path, sample = copy, _sample(copy, skipped)
     quoting = csv.QUOTE_MINIMAL if args.quotes else csv.QUOTE_NONE
     dialect: dict[str, Any] = {"delimiter": separator, "quoting": quoting}
     reader = csv.reader(sample, **dialect)
@@ -69,17 +70,29 @@ def read(path: Path, args: argparse.Namespace, notes: list[str], expected: Expec
     marked = (x for x in islice(lines(path), first_line, None) if ("," in x or "." in x) and _MARKED(x))
     later = islice(csv.reader(marked, **dialect), 1000 if separator != "," else 0)
     decimals = [args.decimal] * layout.width if args.decimal else decimal_marks(layout, later, separator)
-    body = _Body(path, first_line, first_row, layout.width, separator, args.quotes, spanning is not None)
+    body = _Body(path, first_line, first_row, layout, separator, args.quotes, spanning is not None)
 
     def batches(positions: Sequence[int]) -> Iterator[list[Column]]:
         for cells, rows in body.batches():
             yield [Column(table.names[p], cells.column(p), rows, decimals[p]) for p in positions]
+        if args.command == "predict" and body.gap:  # the output no longer lines up with the file
+            notes.append(f"rows without data get no prediction; the first is row {body.gap}")
 
     table = Table(layout.header, layout.width, layout.used, batches)
     return table
 
 
-def _separator(sample: list[str]) -> str:
+def _sample(path: Path, skipped: int) -> list[str]:
+    sample, size = [], 0
+    for line in islice(lines(path), skipped, None):
+        sample.append(line)
+        size += len(line)
+        if len(sample) >= _SAMPLE_LINES and size >= _SAMPLE_CHARACTERS:
+            break
+    return sample
+
+
+def _separator(sample: list[str], least_cells: int) -> str:
     # Quotes and apostrophes in text mislead the sniffer, so it gets the lines without them.
     bare = re.sub(r"\"[^\"]*\"|['\"]", "", "".join(sample))
     filled = [line[:50_000] for line in re.split("[\r\n]", bare) if line.strip()][:100]
@@ -90,7 +103,10 @@ def _separator(sample: list[str]) -> str:
             return sniffer.sniff("\n".join(part), "".join(sniffer.preferred)).delimiter
         except csv.Error:
             continue
-    return ","
+    # Text has spaces too, so they divide only rows that have numbers and nothing else to divide them.
+    late = [line.split() for line in sample[len(sample) // 2 :][:50] if line.strip()]
+    spaced = all(len(cells) >= least_cells and any(map(PLAIN_NUMBER.fullmatch, cells)) for cells in late)
+    return " " if spaced and not re.search("[;,|]", "".join(filled[len(filled) // 2 :])) else ","
 
 
 @dataclass
@@ -100,13 +116,15 @@ class _Body:
     path: Path
     first_line: int  # counted from 0
     first_row: int
-    width: int
+    layout: Layout
     separator: str
     quotes: bool
     quotes_checked: bool
+    gap: int | None = None  # the first row that was passed over, if any with data follows it
 
     def batches(self) -> Iterator[tuple[Any, Any]]:
-        """Arrow batches of text without the empty rows, and each row's number as a spreadsheet shows it."""
+        """Arrow batches of the rows that hold data, and each row's number as a spreadsheet shows it."""
+        last = None
         for group in self._groups():
             blocks, numbers = zip(*group, strict=True)
             cells, rows = pa.concat_batches(blocks) if len(blocks) > 1 else blocks[0], np.concatenate(numbers)
@@ -114,9 +132,17 @@ class _Body:
             if self.quotes and not self.quotes_checked and any(map(_spans_lines, cells.columns)):
                 _check_quotes(self.path, self.separator, self.first_line, self.first_row)
                 self.quotes_checked = True
-            filled = _filled(cells)
-            if filled.any():
-                yield (cells, rows) if filled.all() else (cells.filter(filled), rows[filled])
+            idle = _rows_of(cells, [""] * self.layout.width)
+            if self.layout.header and not all(map(is_number, filter(None, self.layout.header))):
+                idle |= _rows_of(cells, self.layout.header)
+            if idle.any():
+                cells, rows = cells.filter(~idle), rows[~idle]
+            if len(rows):
+                numbers_seen = np.append(rows[0] - 1 if last is None else last, rows)
+                if self.gap is None and len(jumps := np.flatnonzero(np.diff(numbers_seen) > 1)):
+                    self.gap = int(numbers_seen[jumps[0]]) + 1
+                last = rows[-1]
+                yield cells, rows
 
     def _groups(self) -> Iterator[list[tuple[Any, Any]]]:
         """Joins the blocks of a wide table, which have too few rows to be worth a pass over the columns."""
@@ -124,7 +150,7 @@ class _Body:
         for block, rows in self._blocks():
             group.append((block, rows))
             size += len(rows)
-            if size >= _BATCH_ROWS or size * self.width >= _BATCH_CELLS:
+            if size >= _BATCH_ROWS or size * self.layout.width >= _BATCH_CELLS:
                 yield group
                 group, size = [], 0
         if group:
@@ -147,7 +173,7 @@ class _Body:
             passed.append(row.number)
             return "skip"
 
-        names = [str(position) for position in range(self.width)]
+        names = [str(position) for position in range(self.layout.width)]
         parsing = pyarrow.csv.ParseOptions(
             delimiter=self.separator,
             quote_char='"' if self.quotes else False,
@@ -176,7 +202,7 @@ class _Body:
             advice = "correct it, or give the --separator" + " or --no-quotes" * ('"' in row.text)
             raise ValueError(
                 f"row {row.number + self.first_row - 1} has {row.actual_columns} cells where the others have "
-                f"{self.width}: {quoted(row.text)}; {advice}"
+                f"{self.layout.width}: {quoted(row.text)}; {advice}"
             ) from None
 
 
@@ -197,11 +223,11 @@ def _spans_lines(cells: Any) -> bool:
     return bool(characters.min(initial=255) <= 13 and np.isin(characters, [10, 13]).any())
 
 
-def _filled(block: Any) -> Any:
-    """Which rows have something in them."""
-    empty = np.ones(len(block), bool)
-    for cells in block.columns:
-        empty &= pc.binary_length(pc.ascii_trim_whitespace(cells)).to_numpy() == 0
-        if not empty.any():
+def _rows_of(block: Any, record: list[str]) -> Any:
+    """Which rows hold just these cells."""
+    same = np.ones(len(block), bool)
+    for cells, cell in zip(block.columns, record, strict=True):
+        same &= pc.equal(pc.ascii_trim_whitespace(cells), cell).to_numpy(zero_copy_only=False)
+        if not same.any():
             break
-    return ~empty
+    return same

@@ -54,7 +54,10 @@ def from_table(table: Table, args: argparse.Namespace, findings: Findings) -> Ex
 
 def from_svmlight(source: IndexedRows, args: argparse.Namespace, findings: Findings) -> Examples:
     if args.label or args.ignore or args.text or args.missing:
-        raise ValueError("--label, --ignore, --text and --missing are for tables, and this is svmlight")
+        raise ValueError(
+            "--label, --ignore, --text and --missing are for tables, and this is svmlight; "
+            "if it is a table, give --format csv"
+        )
     batches = list(source.batches)
     if not any(rows.nnz for rows, _ in batches):
         raise ValueError("the file has no rows with features")

@@ -13,7 +13,7 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -79,9 +79,11 @@ def _read(
     if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise ValueError("this is a workbook or a zip archive; save the table as CSV, or unpack it")
     path = as_utf8(path, folder / "text", args.encoding, notes)
-    if args.format == "svmlight" or (args.format is None and svmlight.resembles(path)):
+    if args.format is None and re.match(rb'\s*(\[\s*)?\{\s*"[^"]*"\s*:', _start(path)):
+        raise ValueError("this is JSON; save the table as CSV or Parquet")
+    if args.format == "svmlight" or (args.format is None and (expected.svmlight or svmlight.resembles(path))):
         return svmlight.read(path)
-    return delimited.read(path, args, notes, expected)
+    return delimited.read(path, folder / "spaced", args, notes, expected)
 
 
 def _parquet(path: Path, decimal: str) -> Table:
@@ -97,8 +99,10 @@ def _parquet(path: Path, decimal: str) -> Table:
 
     with file() as parquet:
         fields = parquet.schema_arrow.names
-    # pandas stores its row labels as a last column, which would pass for the label.
+        index = (parquet.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+    # pandas stores its index last, where it would pass for the label. A named one goes first, as in its CSV.
     kept = [at for at, name in enumerate(fields) if not re.fullmatch(r"__index_level_\d+__", name)]
+    kept.sort(key=lambda at: fields[at] not in index)
     unique = len(set(fields)) == len(fields)
 
     def read(positions: Sequence[int]) -> Iterator[list[Any]]:
@@ -119,6 +123,11 @@ def check_output(name: str, flag: str, others: Sequence[str | None]) -> None:
     if not path.parent.is_dir():
         raise ValueError(f"{flag}: there is no folder {path.parent}")
     for other in filter(None, others):
+        if other == "-":
+            with suppress(OSError):  # there may be no file behind standard input
+                if path.is_file() and os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno())):
+                    raise ValueError(f"{flag} would overwrite {name}, which is standard input")
+            continue
         both_exist = path.exists() and os.path.exists(other)
         if path.samefile(other) if both_exist else path.resolve() == Path(other).resolve():
             raise ValueError(f"{flag} would overwrite {other}")

@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from cperceptron.table.column import MISSING_NUMBER, NUMBER, PADDING, PLAIN_NUMBER, quoted
+from cperceptron.table.features import FEW
 from cperceptron.table.source import name_key
 
 Record = list[str]
@@ -22,6 +23,7 @@ class Expected(NamedTuple):
 
     names: Sequence[str] = ()
     values: frozenset[str] = frozenset()  # of its text columns
+    svmlight: bool = False
 
 
 @dataclass
@@ -39,19 +41,19 @@ def is_remark(line: str, separator: str) -> bool:
     return line.startswith(("# ", "##", "```")) or (line.startswith("#") and separator not in line)
 
 
-def _is_number(cell: str) -> bool:
+def is_number(cell: str) -> bool:
     return bool(_POINT(cell) or _COMMA(cell))
 
 
 def _is_word(cell: str) -> bool:
-    return not _is_number(cell) and cell.lower() not in MISSING_NUMBER
+    return not is_number(cell) and cell.lower() not in MISSING_NUMBER
 
 
 def _is_numeric(cells: Sequence[str]) -> bool:
     """Judged by the later cells, which are clear of any title and header."""
     present = [cell for cell in cells if cell.lower() not in MISSING_NUMBER]
     late = present[len(present) // 2 :][-15:]
-    return sum(map(_is_number, late)) * 2 >= len(late) > 0
+    return sum(map(is_number, late)) * 2 >= len(late) > 0
 
 
 def _extent(record: Record) -> int:
@@ -62,9 +64,11 @@ class _Evidence:
     """Judges a record against the columns of the sample."""
 
     def __init__(self, rows: list[Record], known: frozenset[str]) -> None:
+        self.numeric = list(map(_is_numeric, zip(*rows, strict=True)))
+        if any(self.numeric) and not any(map(is_number, rows[0])):  # joined files repeat their header
+            rows = [rows[0], *(row for row in rows if row != rows[0])]
         self.rows, self.known = rows, known
         self.counts = [Counter(cells) for cells in zip(*rows, strict=True)]
-        self.numeric = list(map(_is_numeric, zip(*rows, strict=True)))
         late = rows[len(rows) // 2 :][-15:]  # clear of any title
         self.typical = sorted(sum(map(bool, row)) for row in late)[len(late) // 2]
 
@@ -77,7 +81,7 @@ class _Evidence:
         for cell, numeric, counts in zip(record, self.numeric, self.counts, strict=False):
             recurs = counts[cell] > 1 or cell in self.known
             if numeric:
-                numbers += _is_number(cell)
+                numbers += is_number(cell)
                 words += _is_word(cell) and not recurs
             elif cell:
                 recurring += recurs
@@ -88,19 +92,24 @@ class _Evidence:
 
     def numbers_its_columns(self, record: Record) -> bool | None:
         """Whether a record such as 0,1,2,3 or 2019,2020,class is a header. None if it may be."""
-        steps = _even_steps(record)
-        if not steps or len(self.rows) < 10 or sum(map(bool, map(_even_steps, self.rows[:200]))) > 1:
+        if len(self.rows) < 10:
             return False
+        cells = list(zip(record, self.counts, strict=False))
+        lone_word = any(_is_word(c) and n[c] == 1 and len(n) * 4 < len(self.rows) for c, n in cells)
+        steps = _even_steps(record)
+        if not steps or sum(map(bool, map(_even_steps, self.rows[:200]))) > 1:
+            return None if lone_word and _is_scale(record) else False
         if steps >= 3:
             return True
-        lone_word = any(
-            _is_word(c) and n[c] == 1 and len(n) * 4 < len(self.rows) for c, n in self._cells(record)
-        )
-        fractions = all(any("." in x for x in n) for c, n in self._cells(record) if c.isdecimal())
+        fractions = all(any("." in x for x in n) for c, n in cells if c.isdecimal())
         return None if lone_word or fractions else False
 
-    def _cells(self, record: Record) -> zip[tuple[str, Counter[str]]]:
-        return zip(record, self.counts, strict=False)
+
+def _is_scale(record: Record) -> bool:
+    """Whether a record's numbers only rise or only fall, as wavelengths or years in a header do."""
+    numbers = [float(x) for cell in record if PLAIN_NUMBER.fullmatch(x := cell.replace(",", "."))]
+    rising = sorted(set(numbers))
+    return len(numbers) > 2 and numbers in (rising, rising[::-1])
 
 
 def _even_steps(record: Record) -> int:
@@ -137,6 +146,9 @@ def find_layout(
     body = [record for record in records[start:] if len(record) == width and any(record)]
     names = [] if at is None else records[at]
     used = max(map(_extent, [*body, names]))
+    # Between commas, a cell too many is more likely a decimal comma.
+    if 0 < len(names) == used - 1 == width - 1 and separator != "," and _are_row_names([r[0] for r in body]):
+        names = ["", *names]
     if names and not (used <= len(names) and used <= width):
         raise ValueError(
             f"the header, {quoted(separator.join(names))}, has {_extent(names)} names for {width} columns; "
@@ -147,6 +159,12 @@ def find_layout(
         raise ValueError("both ';' and ',' divide every row; say which with --separator")
     header = (names + [""] * width)[:width] if names else None
     return Layout(header, start, sum(row < start for row in filled) - bool(names), width, used, body)
+
+
+def _are_row_names(cells: list[str]) -> bool:
+    """R's `write.table` begins each row with its name or number, and gives that column no header."""
+    distinct = len(set(cells)) == len(cells) > FEW and all(c.isdecimal() or _is_word(c) for c in cells)
+    return distinct or cells == [str(row + 1) for row in range(len(cells))]
 
 
 def _is_title(record: Record, evidence: _Evidence) -> bool:
@@ -200,7 +218,7 @@ def decimal_marks(layout: Layout, later: Iterable[Record], separator: str) -> li
     common = marks.pop() if len(marks) == 1 else None
 
     def doubtful(cell: str) -> bool:
-        return ("," in cell or ("." in cell and separator == ";")) and _is_number(cell)
+        return ("," in cell or ("." in cell and separator == ";")) and is_number(cell)
 
     return [
         mark or common or (None if any(map(doubtful, cells)) else ".")

@@ -47,7 +47,8 @@ def run(args: argparse.Namespace) -> int:
 def predictions(
     model: TableModel, name: str, args: argparse.Namespace, tally: Tally, scores: bool = False
 ) -> Iterator[tuple[Any, Any]]:
-    with inputs.opened(name, args, tally.findings.notes, Expected(model.header, model.text_values)) as source:
+    expected = Expected(model.header, model.text_values, svmlight=model.columns is None)
+    with inputs.opened(name, args, tally.findings.notes, expected) as source:
         if isinstance(source, Table) and source.header and not model.header:
             tally.findings.notes.append(
                 "the first row was read as a header; the model knows its columns by place"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -15,17 +16,22 @@ from numpy.typing import NDArray
 from cperceptron.table.column import PADDING, PLAIN_NUMBER, Column, quoted
 
 UNSEEN = -1
+_CODE = re.compile(r"0[0-9]+|[0-9]+\.[0-9]*[1-9]0+")  # its zeros may matter, as in 007 or section 1.10
 
 
 def _key(word: str) -> str:
     """Spellings with one key are one value: they differ in spacing or Unicode form, or as 1 and 1.0."""
     word = " ".join(unicodedata.normalize("NFKC", word).split()).strip(PADDING)
-    return str(Decimal(word).normalize() + 0) if PLAIN_NUMBER.fullmatch(word) and len(word) < 28 else word
+    return word if _CODE.fullmatch(word) else _as_number(word)
 
 
 def _loose(key: str) -> str:
-    """Keys with one loose form may be a slip ("yes", "Yes.") or two values ("a", "A")."""
-    return key.casefold().removesuffix(".") or key
+    """Keys with one loose form may be a slip ("yes", "Yes.") or two values ("a", "A"; "1.1", "1.10")."""
+    return _as_number(re.sub(r"^(-?[0-9]+),00?$", r"\1", key)).casefold().removesuffix(".") or key
+
+
+def _as_number(word: str) -> str:
+    return str(Decimal(word).normalize() + 0) if PLAIN_NUMBER.fullmatch(word) and len(word) < 28 else word
 
 
 def _spelling(cell: str) -> str:

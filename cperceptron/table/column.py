@@ -84,6 +84,8 @@ class Column:
             values, words = self._parse_text()
         if codes := [float(word) for word in self.missing if PLAIN_NUMBER.fullmatch(word)]:
             values = np.where(np.isin(values, codes), np.nan, values)
+        if len(codes) < len(self.missing) and not numeric:  # such as -99,9
+            values = np.where(self.holds(frozenset()), np.nan, values)
         return values, words
 
     def _parse_text(self) -> tuple[NDArray[np.float64], NDArray[np.intp]]:

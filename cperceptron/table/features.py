@@ -21,11 +21,13 @@ LEAST_ROWS = 3  # among more than a few values, a rarer one would only be learne
 
 _BLOCK = 2**17  # rows summed at once; fixed, so that the sums do not depend on how a file was read
 _IDENTIFIER_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|row[ _.]?(names?|number)?|unnamed: 0)|.*[a-z]I[dD]|")
+# Names that row numbers go by, but so may a feature.
+_COUNTER_NAME = re.compile(r"(?i:no\.?|nr\.?|#|obs|s\.? ?no\.?|unnamed: 0\.[0-9])|X|\.\.\.1")
 # Such as $5, (5), 5-, 5% or 5 kg, and numbers with the other decimal mark.
 _DRESSED_NUMBER = (
-    r"^([(<>~]|-?[$€£¥] ?)?"
-    r"-?[0-9]+([.,][0-9]{3})*([.,][0-9]+)?"
-    r"([-)]| ?[%°$€£¥]\pL?|[a-z]{2,3}| [\pL/²³]{1,5})?$"
+    r"^([(<>~]|-?([A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|Rs\.?|kr\.?) ?)?"
+    r"-?[0-9]+(,[0-9]{2})*([.,][0-9]{3})*([.,][0-9]+)?"
+    r"([-)]|[ \x{A0}]?[%°\p{Sc}]\pL?|[a-z]{2,3}| [\pL/²³]{1,5})?$"
 )
 
 
@@ -111,6 +113,15 @@ def learn_feature(
     if len(categories.spellings) == 1 and len(kept) == len(counts):
         return "one value"
     return Indicators(categories)
+
+
+def numbers_the_rows(column: Column, header: str | None) -> bool:
+    """Whether a first column counts the rows. In a table sorted by class, that gives the label away."""
+    named = header is not None and (_COUNTER_NAME.fullmatch(header) or _IDENTIFIER_NAME.fullmatch(header))
+    if column.cells.type != pa.float64() or not (named or (header is None and len(column) > FEW)):
+        return False
+    values = column.numbers()
+    return values[0] in (0, 1) and any((np.diff(values) == step).all() for step in (1, np.diff(column.rows)))
 
 
 def _is_text(column: Column, notes: list[str]) -> bool:

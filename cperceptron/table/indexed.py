@@ -37,13 +37,12 @@ class IndexPreparation:
     def batches(self, data: Any, findings: Findings) -> Iterator[tuple[Any, Column | None]]:
         """Takes a file's rows, or a matrix whose first column is the training file's first index, 0 or 1."""
         if isinstance(data, Table):
-            raise ValueError(
-                "this reads as a table, and the model was trained on svmlight; try --format svmlight"
-            )
+            raise ValueError("this is a table, and the model was trained on svmlight")
         if not isinstance(data, IndexedRows):
             sparse = require("scipy.sparse", "cli")
             rows = sparse.csr_matrix(data if sparse.issparse(data) else np.asarray(data, float))
             rows.check_format()
+            self._check_base(rows)
             yield self.matrix(rows, findings, self.base), None
             return
         for rows, labels in data.batches:
@@ -51,6 +50,16 @@ class IndexPreparation:
                 line = labels.rows[np.searchsorted(rows.indptr, zeros[0], "right") - 1]
                 raise ValueError(f"line {line} has index 0, but the training file's indices start at 1")
             yield self.matrix(rows, findings), labels
+
+    def _check_base(self, rows: Any) -> None:
+        """A file that never uses index 0 may still count from 0, as scikit-learn writes images and hashes."""
+        last = int(self.indices[-1])
+        if self.base and rows.shape[1] > last and not rows.data[rows.indices == 0].any():
+            raise ValueError(
+                f"X has {rows.shape[1]:,} columns and the training file's indices end at {last:,}, so its "
+                f"empty first column could be index 0 or 1; pass X[:, 1:{last + 1}] if the file counted "
+                f"from 0, or X[:, :{last}] if from 1"
+            )
 
     def matrix(self, rows: Any, findings: Findings, shift: int = 0) -> Any:
         written = rows.indices.astype(np.int64) + shift

@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 
 from cperceptron._engine.extras import require
 from cperceptron.table.column import Column, quoted
-from cperceptron.table.features import Feature, Findings, Indicators, feature_from_state, learn_feature
+from cperceptron.table.features import (
+    Feature,
+    Findings,
+    Indicators,
+    feature_from_state,
+    learn_feature,
+    numbers_the_rows,
+)
 from cperceptron.table.gather import in_threads
 from cperceptron.table.indexed import IndexedRows
 from cperceptron.table.source import Table, in_memory, listing
@@ -42,6 +49,8 @@ class ColumnPreparation:
         def learn(position: int) -> tuple[Feature | str, list[str]]:
             notes: list[str] = []
             header = table.header[position] if table.header else None
+            if position == 0 and len(columns) > 1 and numbers_the_rows(columns[0], header):
+                return "identifiers", notes
             return learn_feature(columns[position], training, position in text, header, notes), notes
 
         features = {}

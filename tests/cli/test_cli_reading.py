@@ -136,7 +136,7 @@ AMBIGUOUS = {
     "--decimal ,": (text([["x", "y"], *([f'"{i},250"', "ab"[i > 5]] for i in range(1, 10))]), 9),
     "--decimal .": (text([["x", "y"], *([f"{i}.250", "ab"[i > 5]] for i in range(1, 10))], ";"), 9),
     "--separator ,": (text([[str(i), "red;blue", "ab"[i > 5]] for i in range(10)]), 10),
-    "--separator space": ("1 2 a\n2 1 b\n3 1 b\n", 3),
+    "--separator space": ("red big a\nblue big b\n" * 2, 4),
     "--header": (text([["a", "length"], *(["ab"[i > 5], str(i)] for i in range(10))]), 10),
     "--no-header": ("red,a\nblue,b\n", 2),
     "--no-quotes": ('a\t"hi\n' + "a\tho\nb\thum\n" * 4 + 'b\tso" he said\n', 10),

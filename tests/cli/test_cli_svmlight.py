@@ -75,5 +75,6 @@ def test_formats_are_not_mistaken_for_each_other(shell):
     assert shell.train(times)["text_columns"] == {"2": 2}
     assert "trained on a table" in shell.predict_error(ROWS)
     shell.train(ROWS)
-    assert "trained on svmlight" in shell.predict_error(times)
+    assert "is not 'label index:value" in shell.predict_error(times)
+    assert "trained on svmlight" in shell.predict_error(times, "--format", "csv")
     assert "are for tables" in shell.train_error(ROWS, "--label", "1")
