@@ -39,6 +39,8 @@ cdef int work_through(Job* job, Cursor cursor, Py_ssize_t start, Py_ssize_t stop
     cdef double started = now()
     if not 0 <= start <= stop <= cursor.count:
         raise ValueError("there are no such rows")
+    if cursor.span.X.column_stride and (Job is not Classifying or cursor.span.order):
+        raise ValueError("column-major rows can only be scored, in their order")
     with nogil:
         while start < stop and not fault:
             cursor.move(start, stop)

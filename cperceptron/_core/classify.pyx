@@ -1,8 +1,5 @@
 # Plain scores of many rows, and what follows from them: classes and the count of errors.
 
-cdef enum:
-    BLOCK = 32  # rows scored before any is looked at
-
 cdef struct Classifying:
     const Weights* weights
     bint zero_is_positive
@@ -59,12 +56,48 @@ cdef inline void score_dense_block(
         first = stop
 
 
+cdef inline void score_column_block(
+    const real* values, Py_ssize_t count, Py_ssize_t stride, const Weights* weights, double* block
+) noexcept nogil:
+    """Score rows of a column-major matrix, whose lanes over rows need no gathering."""
+    cdef lanes sums[BLOCK]
+    cdef double scores[BLOCK]
+    cdef const real* part
+    cdef double w
+    cdef Py_ssize_t c, j, v, width = 1 if weights.classes == 1 else padded(weights.classes)
+    for c in range(weights.classes):
+        for v in range(BLOCK // LANES):
+            sums[v] = splat(0)
+        for v in range(BLOCK):
+            scores[v] = 0
+        for j in range(weights.features):
+            part, w = <const real*>(<const char*>values + j * stride), weights.w[j * weights.feature_step + c]
+            if count < BLOCK:
+                for v in range(count):
+                    scores[v] += w * part[v]
+                continue
+            if c == 0:
+                for v in range(BLOCK * <int>sizeof(real) // LINE):
+                    prefetch(<size_t>(part + 2 * BLOCK) + v * LINE)
+            for v in range(BLOCK // LANES):
+                sums[v] += splat(w) * load(part + v * LANES)
+        if count == BLOCK:
+            for v in range(BLOCK // LANES):
+                store(scores + v * LANES, sums[v])
+        for v in range(count):
+            block[v * width + c] = scores[v] + weights.b[c]
+
+
 cdef inline void score_block(
     const Span* span, Py_ssize_t start, Py_ssize_t count, const Weights* weights, double* block, Row* kind
 ) noexcept nogil:
     cdef Row row
     cdef Py_ssize_t r
     if Row in DenseRow:
+        if span.X.column_stride:
+            fetch(span, start, &row)
+            score_column_block(row.values, count, span.X.column_stride, weights, block)
+            return
         if count > 1:
             score_dense_block(span, start, count, weights, block, kind)
             return

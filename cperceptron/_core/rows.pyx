@@ -57,6 +57,7 @@ ctypedef fused Row:
 
 cdef enum:
     LINE = 64  # bytes in a cache line
+    BLOCK = 32  # rows scored before any is looked at
     ROW_GROUP = 8  # rows scored together against one vector
     TILE = 4  # the most rows, and the most vectors of classes, scored together
     IN_FLIGHT = 8192  # bytes of rows asked for ahead of time
@@ -69,6 +70,7 @@ cdef struct Storage:
     const char* starts
     Py_ssize_t value_size, index_size  # in bytes; index_size is 0 if dense
     Py_ssize_t stride  # bytes between dense rows
+    Py_ssize_t column_stride  # bytes between columns if X is column-major, which only scoring takes; else 0
     Py_ssize_t count, features, stored
 
 # Positions start..stop of an order of rows.
@@ -174,7 +176,9 @@ cdef Rows new_rows(Py_ssize_t count, Py_ssize_t features, Py_ssize_t stored):
 def dense_rows(const real[:, :] values):
     cdef Rows rows = new_rows(values.shape[0], values.shape[1], values.shape[0] * values.shape[1])
     if values.shape[1] > 1 and values.strides[1] != sizeof(real):
-        raise ValueError("the values of a row must be adjacent")
+        if values.strides[0] != sizeof(real) or values.strides[1] == 0:
+            raise ValueError("the values of a row, or else of a column, must be adjacent")
+        rows.X.column_stride = values.strides[1]
     rows.buffers = values
     rows.X.values, rows.X.value_size = <const char*>&values[0, 0], sizeof(real)
     rows.X.stride = values.strides[0]
@@ -212,8 +216,8 @@ cdef class Cursor:
         self.rows, self.order, self.classes = rows, order, classes
         self.count = rows.X.count if order is None else order.shape[0]
         self.step = max(SPAN_WORK // row_work(&rows.X, classes), 1)
-        if row_work(&rows.X, classes) <= 4 * SPAN_WORK:
-            self.step += -self.step & 15  # whole tiles and groups of rows
+        if row_work(&rows.X, classes) <= 2 * SPAN_WORK:
+            self.step += -self.step & (BLOCK - 1)
         elif classes > 1:
             self.step = TILE
         self.span.X, self.span.last = rows.X, self.count - 1

@@ -89,6 +89,8 @@ cdef class Run:
         check_per_row(rows, labels, row_weights)
         if (table.by_class or counting) and rows.X.index_size or counting and classes > 1:
             raise ValueError("this table does not suit this run")
+        if rows.X.column_stride:
+            raise ValueError("column-major rows cannot be trained on")
         prepare(t, rule, table, sums, visits)
         t.largest, t.labels, t.scores = rows.largest, &labels[0], &scratch[0]
         t.norms = &scratch[scores] if keep_norms else NULL

@@ -33,7 +33,7 @@ cdef bint open_row(array, int dimensions, Py_ssize_t features, Py_buffer* view, 
         PyBuffer_Release(view)
         return False
     features = view.shape[last]
-    span.X = Storage(<char*>view.buf, NULL, NULL, view.itemsize, 0, view.len, 1, features, features)
+    span.X = Storage(<char*>view.buf, NULL, NULL, view.itemsize, 0, view.len, 0, 1, features, features)
     span.order, span.start, span.stop, span.last, span.gathered = NULL, 0, 1, 0, False
     return True
 

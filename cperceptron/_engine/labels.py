@@ -97,7 +97,7 @@ def renumber(found: NDArray[Any], codes: NDArray[np.int32], classes: NDArray[Any
 def _encode_small_integers(labels: NDArray[Any]) -> Encoded | None:
     """The usual labels, whole numbers close together, by counting instead of hashing."""
     low, high = labels[labels.argmin()].item(), labels[labels.argmax()].item()
-    if not (-(2**31) < low and high < 2**31 and high - low < _BLOCK):
+    if not (low > -(2**31) and high < 2**31 and high - low < _BLOCK):
         return None
     codes = labels.astype(np.int32)
     if labels.dtype.kind == "f" and not (codes == labels).all():

@@ -129,11 +129,9 @@ def _check_shape(shape: tuple[int, ...], name: str) -> None:
 def _dense(array: NDArray[Any], once: bool, n_jobs: int | None) -> _core.kernels.Rows:
     kernels, dtype = _core.kernels, arrays.float_type(array.dtype)
     n_rows, n_features = array.shape
-    if (
-        array.dtype == dtype
-        and array.flags.aligned
-        and (n_features == 1 or array.strides[1] == array.itemsize)
-    ):
+    by_row = n_features == 1 or array.strides[1] == array.itemsize
+    by_column = once and n_rows >= 32 and array.strides[0] == array.itemsize and array.strides[1] != 0
+    if array.dtype == dtype and array.flags.aligned and (by_row or by_column):
         return kernels.dense_rows(array.view(dtype))
     if array.size <= _COPY_BLOCK:
         return kernels.dense_rows(arrays.convert(array, dtype))

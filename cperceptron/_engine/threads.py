@@ -112,7 +112,7 @@ def chunks(n_rows: int, row_work: int) -> list[tuple[int, int]]:
         return [(0, n_rows)]
     pieces = -(-n_rows * row_work // _CHUNK_WORK)
     step = -(-n_rows // pieces)
-    step += -step % 16  # whole tiles of rows
+    step += -step % 32  # whole blocks of rows
     return [(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from strategies import DENSE, blobs, table
-from test_twins import assert_same, check_classifier, check_perceptron, state
+from test_twins import assert_same, check_classifier, check_perceptron, check_predictions, state
 
 from cperceptron import Perceptron
 from cperceptron.sklearn import PerceptronClassifier
@@ -75,3 +75,18 @@ def test_the_callers_arrays_are_never_changed():
     PerceptronClassifier(class_weight={5: 2}).partial_fit(**given, classes=[5, 6])
     Perceptron(5).fit(X, given["y"]).score(X, given["y"])
     assert_same(given, before)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("n_classes", [2, 3, 11])
+@pytest.mark.parametrize("n_rows", [32, 33, 95, 200])
+def test_column_major_rows_are_scored_in_place(build, eager_threads, dtype, n_classes, n_rows):
+    rng = np.random.default_rng(0)
+    X = (rng.normal(size=(n_rows, 7)) * 10.0 ** rng.integers(-8, 8, (n_rows, 7))).astype(dtype)
+    model = PerceptronClassifier(max_iter=2).fit(X, np.arange(n_rows) % n_classes)
+    inside = np.asfortranarray(np.pad(X[:, ::-1], 3, constant_values=np.nan))[3:-3, -4:2:-1]
+    for columns in np.asfortranarray(X), inside:
+        check_predictions(model, X, columns)
+    inside[-1, 5] = np.inf
+    with pytest.raises(ValueError, match=f"infinity at row {n_rows - 1}, column 5"):
+        model.predict(inside)
