@@ -116,10 +116,9 @@ def _check_shape(shape: tuple[int, ...], name: str) -> None:
     if shape[:1] == (0,):
         raise ValueError(f"{name} has no rows (shape={shape})")
     if len(shape) != 2:
+        message = f"{name} must be 2-D, with a row for each sample, but has shape {shape}"
         advice = ". Reshape your data with reshape(-1, 1) for one feature, or reshape(1, -1) for one row"
-        raise ValueError(
-            f"{name} must be 2-D, with a row for each sample, but has shape {shape}{advice * (len(shape) == 1)}"
-        )
+        raise ValueError(message + advice if len(shape) == 1 else message)
     if shape[1] == 0:
         raise ValueError(f"{name} has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
     if shape[0] > MAX_ROWS:

@@ -90,6 +90,12 @@ class _Evidence:
         total = 2 * (numbers + recurring - words) - lone
         return max(total, 0) if numbers and not words else total
 
+    def may_be_repeated_header(self, record: Record) -> bool:
+        """Whether a record's words occur only in a few copies of it, as when files of text are joined."""
+        copies = self.rows.count(record)
+        only_there = all(_is_word(c) and n[c] == copies for c, n in zip(record, self.counts, strict=False))
+        return only_there and 1 < copies <= len(self.rows) / 4
+
     def numbers_its_columns(self, record: Record) -> bool | None:
         """Whether a record such as 0,1,2,3 or 2019,2020,class is a header. None if it may be."""
         if len(self.rows) < 10:
@@ -197,7 +203,7 @@ def _header(
     vote = evidence.vote(record)
     if args.header or is_named(record) or vote < 0:
         return at
-    verdict = evidence.numbers_its_columns(record)
+    verdict = None if evidence.may_be_repeated_header(record) else evidence.numbers_its_columns(record)
     if verdict is None or (vote == 0 and any(map(_is_word, record))):
         row = at + 1 + (args.skip_rows or 0)
         raise ValueError(f"row {row} could be a header or data; say which with --header or --no-header")

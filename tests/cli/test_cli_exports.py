@@ -47,6 +47,13 @@ def test_joined_files_repeat_their_header(shell, houses):
     assert scores(shell, table) == clean
 
 
+def test_joined_files_of_text_alone_ask_about_their_header(shell):
+    rows = [["sky", "play"], *[["sun", "yes"], ["rain", "no"], ["fog", "no"]] * 4] * 2
+    assert "--header" in shell.train_error(rows)
+    summary = shell.train(rows, "--header")
+    assert (summary["rows"], summary["classes"]) == (24, ["no", "yes"])
+
+
 def test_predict_says_where_its_rows_stop_lining_up(shell, houses):
     shell.train(houses)
     assert "the first is row 4" in shell.predict([*houses[:3], [""] * 4, *houses[3:]]).err
