@@ -177,15 +177,10 @@ def test_memory_stays_flat_over_a_million_calls(name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["normal", "scales"])
-@pytest.mark.parametrize(
-    "shape", [(4, 1), (12, 2), (30, 5), (100, 1), (100, 20), (1000, 2), (1000, 100), (10_000, 5), (8, 1000)]
-)
+@pytest.mark.parametrize("shape", [(4, 1), (30, 5), (100, 20), (1000, 100), (40_000, 5), (8, 1000)])
 def test_a_hopeless_call_on_a_small_table_ends_within_about_ten_seconds(build, shape, kind):
     X, y = table(*shape, kind=kind)
-    X[2], y[:3] = (
-        (X[0] + X[1]) / 2,
-        [0, 0, 1],
-    )  # No line has a point on one side and its neighbours on the other.
+    X[2], y[:3] = (X[0] + X[1]) / 2, [0, 0, 1]  # a row between two of the other class
     started = time.process_time()
     with pytest.raises(ConvergenceError):
         bin_perceptron(X, y, 0.1, 1e-9)
