@@ -91,10 +91,12 @@ class _Evidence:
         return max(total, 0) if numbers and not words else total
 
     def may_be_repeated_header(self, record: Record) -> bool:
-        """Whether a record's words occur only in a few copies of it, as when files of text are joined."""
+        """Whether a record recurs but is the rarest in every column, as when files of text are joined."""
         copies = self.rows.count(record)
-        only_there = all(_is_word(c) and n[c] == copies for c, n in zip(record, self.counts, strict=False))
-        return only_there and 1 < copies <= len(self.rows) / 4
+        return 1 < copies <= len(self.rows) / 4 and all(
+            _is_word(cell) and sum(n <= copies for n in counts.values()) == 1 and counts[cell] == copies
+            for cell, counts in zip(record, self.counts, strict=False)
+        )
 
     def numbers_its_columns(self, record: Record) -> bool | None:
         """Whether a record such as 0,1,2,3 or 2019,2020,class is a header. None if it may be."""

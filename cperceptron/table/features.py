@@ -91,7 +91,7 @@ def feature_from_state(state: dict[str, Any]) -> Feature:
         return Indicators(Categories(list(state["values"]), MISSING))
     if not (math.isfinite(state["mean"]) and 0 < state["scale"] < math.inf):
         raise ValueError("a column's mean or scale is out of range")
-    return Standardised(state["mean"], state["scale"])
+    return Standardised(float(state["mean"]), float(state["scale"]))
 
 
 def learn_feature(
