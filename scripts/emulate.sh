@@ -60,7 +60,7 @@ check_windows() {
     need x86_64-w64-mingw32-gcc gcc-mingw-w64-x86-64
     foreign_python windows win-64
     local name packages=windows/Lib/site-packages
-    quietly tools/bin/pip install --target $packages --only-binary :all: --python-version 3.12 --platform win_amd64 \
+    quietly tools/bin/pip install --target $packages --only-binary :all: --python-version 3.11 --platform win_amd64 \
         numpy pytest colorama tzdata hypothesis scikit-learn tqdm pandas
     translate
     cp -r source/cperceptron $packages
@@ -70,7 +70,7 @@ check_windows() {
             -Iwindows/include -Isource/cperceptron/_core translated/build/cperceptron/_core/$name.c \
             -o $packages/cperceptron/_core/$name.pyd -nodefaultlibs windows/python3.dll -lmingw32 -lgcc -lmingwex -lucrt -lkernel32
     done
-    export WINEPREFIX=$WORK/wine WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase=n,b"
+    export WINEPREFIX=$WORK/wine WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase=n,b;winedbg.exe=d"
     quietly wine wineboot --init
     : | heavy wine windows/python.exe source/scripts/run_tests.py 2>&1 | cat # Python needs pipes here
 }
@@ -85,16 +85,16 @@ check_macos() {
         read -r target name flags <<<"$unit"
         # shellcheck disable=SC2086
         quietly tools/bin/python -m ziglang cc -target "$target" $flags -c -Werror=unguarded-availability \
-            -DPy_LIMITED_API=0x030B0000 -Imacos/include/python3.12 -Isource/cperceptron/_core \
+            -DPy_LIMITED_API=0x030B0000 -Imacos/include/python3.11 -Isource/cperceptron/_core \
             "translated/build/cperceptron/_core/$name.c" -o "$name.o"
         echo "$name compiles for $target"
     done
 }
 
-# foreign_python FOLDER CONDA_PLATFORM
+# foreign_python FOLDER CONDA_PLATFORM. Later Pythons query WMI, which can crash Wine 8.
 foreign_python() {
     command -v micromamba >/dev/null || fail "micromamba is missing. It fetches Python for $2."
-    quietly micromamba create -y -p "$WORK/$1" --platform "$2" -c conda-forge python=3.12
+    quietly micromamba create -y -p "$WORK/$1" --platform "$2" -c conda-forge python=3.11
 }
 
 # Has Cython write the C, under translated/build. Any run of setup.py does that.
