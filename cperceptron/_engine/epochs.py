@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _ROWS_WORTH_A_THREAD = 100_000  # shuffling fewer takes about as long as starting one
 _SHUFFLE_PIECE = 1 << 22
+_MANY_FEATURES = 1 << 16
+_PAGE = 512  # weights
 
 
 class Cancelled(Exception):
@@ -49,7 +51,10 @@ class Epochs:
             order = threads.interruptible(data.n_rows, _own_order)(order, data.n_rows)
             if len(order) >= _ROWS_WORTH_A_THREAD and max_epochs > 1 and threads.count(n_jobs) > 1:
                 self._shuffler, generator = _Shuffler(order, generator), None
-        start = threads.interruptible(data.n_features, _core.kernels.Run)  # It may copy the weights.
+        if data.n_features > _MANY_FEATURES:
+            _claim_memory(table, data)
+            _claim_memory(keywords.get("sums"), data)
+        start = threads.interruptible(4 * data.n_features, _core.kernels.Run)  # It makes copies of `table`.
         self.run = start(
             data.rows, codes, rule, table, max_epochs, order=order, generator=generator, **keywords
         )
@@ -76,6 +81,16 @@ class Epochs:
                 raise rows.overflow(self._name)
             if self._cancelled is not None and self._cancelled.is_set():
                 raise Cancelled
+
+
+def _claim_memory(table: Table | None, data: rows.Data) -> None:
+    """Write to a new table in pieces. Left to training, one row could wait for all of its pages at once."""
+    if table is None or table.peak != 0:
+        return
+    n_vectors, n_features = table.shape
+    if data.n_rows * data.rows.row_work(1) * _PAGE >= n_vectors * n_features:  # or most stay untouched
+        for start, stop in threads.chunks(n_features, n_vectors):
+            table.w[:, start:stop] *= 1  # which keeps the sign of each zero
 
 
 def _own_order(order: NDArray[np.uint32] | None, n_rows: int) -> NDArray[np.uint32]:
