@@ -5,15 +5,26 @@ from __future__ import annotations
 import warnings
 from contextlib import ExitStack
 from dataclasses import fields
+from functools import lru_cache
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from cperceptron._engine import arrays, checks, extras, labels, modelfile, progress, randomness, rows
-from cperceptron._engine import learner as training
-from cperceptron._engine.model import Learner
+from cperceptron._engine import (
+    arrays,
+    checks,
+    extras,
+    labels,
+    modelfile,
+    progress,
+    randomness,
+    rows,
+    training,
+)
+from cperceptron._engine.learner import Learner
 from cperceptron._engine.options import Options
+from cperceptron._engine.stream import Stream
 
 extras.require("sklearn", "sklearn")
 
@@ -32,6 +43,14 @@ __all__ = ["PerceptronClassifier"]
 
 _OPTION_NAMES = tuple(field.name for field in fields(Options))
 _option_values = attrgetter(*_OPTION_NAMES)
+_PLAIN = frozenset({type(None), bool, int, float, str})
+
+
+def _checked_options(*values: Any) -> Options:
+    return Options(**dict(zip(_OPTION_NAMES, values, strict=True)))
+
+
+_remembered_options = lru_cache(typed=True)(_checked_options)
 
 
 class PerceptronClassifier(ClassifierMixin, BaseEstimator):
@@ -74,7 +93,7 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
 
     _learner: Learner | None = None
     # Kept between calls to `partial_fit`, with the options it was made for.
-    _stream: tuple[tuple[Any, ...], training.Stream] | None = None
+    _stream: tuple[tuple[Any, ...], Stream] | None = None
 
     def __init__(
         self,
@@ -117,14 +136,11 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train from zero, or with `warm_start` from where the model is. An error leaves it as it was."""
-        self._check_idle()
-        options = self._options()
-        start = self._learner if self.warm_start else None
-        with ExitStack() as stack:
-            stack.push(self._undo_on_error())
-            self._check_names(X, reset=start is None)
-            self._adopt(training.fit(X, _flat(y), options, sample_weight, self._watcher(stack), start))
-        return self
+
+        def train(options: Options, on_epoch: training.OnEpoch | None, start: Learner | None) -> Learner:
+            return training.fit(X, _flat(y), options, sample_weight, on_epoch, start)
+
+        return self._fit_with(train, X)
 
     def partial_fit(
         self, X: Any, y: ArrayLike, classes: ArrayLike | None = None, sample_weight: ArrayLike | None = None
@@ -140,24 +156,25 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
             return self
 
         self._check_idle()
-        with ExitStack() as stack:
-            stack.push(self._undo_on_error())
-            if stream is None or self.class_weight is not None:  # A dict may have changed in place.
-                options = self._options()
-                stream = None
-            else:
-                options = stream.options
-            learner = self._learner
+        if stream is None or self.class_weight is not None:  # A dict may have changed in place.
+            options, stream = self._options(), None
+        else:
+            options = stream.options
+        learner, before = self._learner, self.__dict__.copy()
+        try:
             self._check_names(X, reset=learner is None)
             if learner is None:
                 data = rows.read(X, n_jobs=options.n_jobs)
                 learner = Learner.blank(_first_classes(classes), data.n_features)
             else:
                 data = learner.read(X, options.n_jobs)
-            stream = stream or training.Stream(learner, options)
+            stream = stream or Stream(learner, options)
             stream.learn(data, _flat(y), sample_weight)
             self._adopt(stream.learner)
             self._stream = _option_values(self), stream
+        except BaseException:
+            self.__dict__ = before
+            raise
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -251,7 +268,26 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
             checks.integer("verbose", self.verbose, at_least=0)
         if self.callback is not None and not callable(self.callback):
             raise TypeError(f"callback must be a function or None, not {self.callback!r}")
-        return Options(**dict(zip(_OPTION_NAMES, _option_values(self), strict=True)))
+        values = _option_values(self)
+        # Checking takes a tenth of a small fit, so it is remembered, unless a dict could change in place.
+        return (_remembered_options if _PLAIN.issuperset(map(type, values)) else _checked_options)(*values)
+
+    def _fit_with(self, train: Callable[..., Learner], named: object) -> Self:
+        """Adopt what `train` returns, and the column names of `named`; or on any error, neither."""
+        self._check_idle()
+        options, before = self._options(), self.__dict__.copy()
+        start = self._learner if self.warm_start else None
+        try:
+            self._check_names(named, reset=start is None)
+            if self.verbose or self.callback is not None:
+                with ExitStack() as stack:
+                    self._adopt(train(options, self._watcher(stack), start))
+            else:
+                self._adopt(train(options, None, start))
+        except BaseException:
+            self.__dict__ = before
+            raise
+        return self
 
     def _fitted(self) -> Learner:
         if self._learner is None:
@@ -278,15 +314,6 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
         """Record or compare column names. scikit-learn is slow to find that there are none."""
         if "feature_names_in_" in self.__dict__ or hasattr(X, "columns"):
             validate_data(self, X, reset=reset, skip_check_array=True, ensure_2d=False)
-
-    def _undo_on_error(self) -> Callable[..., None]:
-        before = self.__dict__.copy()
-
-        def undo(error_type: object, *_: object) -> None:
-            if error_type is not None:
-                self.__dict__ = before
-
-        return undo
 
     def _watcher(self, stack: ExitStack) -> training.OnEpoch | None:
         """What to do after each epoch: move the progress bar and call the callback."""

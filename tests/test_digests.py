@@ -12,8 +12,10 @@ import numpy as np
 import pytest
 
 from cperceptron import ConvergenceError, Perceptron, _core, bin_perceptron
-from cperceptron._engine import learner
+from cperceptron._engine import training
+from cperceptron._engine.learner import Learner
 from cperceptron._engine.options import Options
+from cperceptron._engine.stream import Stream
 
 # Spelled out, so that a change of defaults leaves the digests alone.
 RULE = Options(eta0=0.3, margin=0.3, max_iter=6, tol=None, keep="average", multiclass="joint", random_state=7)
@@ -61,12 +63,12 @@ def classifier(n_features, n_classes, ties=False, weighted=False, store=np.asarr
     X, y = table(300, n_features, n_classes, ties)
     weights = integers(len(y), "weights") % 7 / 3 if weighted else None
     X = store(X)
-    return learnt(learner.fit(X, y, replace(RULE, **options), weights), X)
+    return learnt(training.fit(X, y, replace(RULE, **options), weights), X)
 
 
 def row_by_row():
     X, y = table(100, 13, 4)
-    stream = learner.Stream(learner.Learner.blank(np.arange(4), 13), replace(RULE, shuffle=False))
+    stream = Stream(Learner.blank(np.arange(4), 13), replace(RULE, shuffle=False))
     stream.learn(stream.learner.read(X[:10], None), y[:10])
     for row in range(10, 100):
         assert stream.learn_one(X[row : row + 1], y[row : row + 1])

@@ -2,29 +2,29 @@
 # They run the same kernels, and decline whatever is unusual: the general path then does it, or names
 # what is wrong. A typed memoryview takes longer to make than these calls, so they use plain buffers.
 
-from cpython.buffer cimport PyBUF_FORMAT, PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport NAN
 
 cdef enum:
     FEW_CLASSES = 256  # whose scores fit on the stack
     DECLINED = -1
 
-cdef object ndarray = np.ndarray
+cdef object ndarray = np.ndarray, float64 = np.dtype(np.float64), float32 = np.dtype(np.float32)
 
 
-cdef bint open_row(array, int dimensions, Py_ssize_t features, Py_buffer* view, Span* span) noexcept:
+cdef bint open_row(array, int dimensions, Py_ssize_t features, Py_buffer* view, Span* span) except -1:
     """Point `span` at an array that is one row of floats. If it is, the caller releases `view`."""
     cdef Py_ssize_t last = dimensions - 1
     if type(array) is not ndarray:
         return False
-    try:
-        PyObject_GetBuffer(array, view, PyBUF_STRIDES | PyBUF_FORMAT)
-    except ValueError:  # dates and the like
+    dtype = array.dtype  # quicker than having NumPy spell out the buffer's format
+    if dtype is not float64 and dtype is not float32 and dtype not in (float64, float32):  # as when unpickled
         return False
+    PyObject_GetBuffer(array, view, PyBUF_STRIDES)
     if (
         view.ndim != dimensions
         or not 1 <= dimensions <= 2
-        or view.format[0] not in b"df"  # NumPy prefixes the formats of swapped and unaligned data
+        or <size_t>view.buf & (view.itemsize - 1)
         or features >= 0 and view.shape[last] != features
         or view.len != view.shape[last] * view.itemsize
         or view.strides[last] != view.itemsize
@@ -43,7 +43,7 @@ cdef inline bint is_small(const Weights* weights) noexcept:
     return weights.classes <= FEW_CLASSES and weights.size <= 16 * CACHED_WEIGHTS
 
 
-cdef bint classify_row(Classifying* job, const Weights* weights, row, int dimensions) noexcept:
+cdef bint classify_row(Classifying* job, const Weights* weights, row, int dimensions) except -1:
     cdef double block[FEW_CLASSES]
     cdef Py_buffer view
     cdef Span span

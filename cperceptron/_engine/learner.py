@@ -1,264 +1,207 @@
-"""Training the classifier: `fit` on all the data, or a `Stream` of batches."""
+"""A linear classifier's state: its weights, their running average, and how training went."""
 
 from __future__ import annotations
 
-import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._engine import labels, predict, randomness, rows, tables, threads, weighting
-from cperceptron._engine.epochs import Epochs
-from cperceptron._engine.model import Learner as Learner
-from cperceptron._engine.model import n_vectors
-from cperceptron._engine.stopping import Patience
+from cperceptron._engine import checks, labels, predict, randomness, rows, tables, threads
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from numpy.typing import NDArray
 
-    from cperceptron._engine.options import Options
+    from cperceptron._core.kernels import Table
+    from cperceptron._engine.modelfile import State
 
-    OnEpoch = Callable[[Learner, dict[str, Any]], object]
-
-
-class Batch:
-    """Checked rows with their class numbers and weights."""
-
-    def __init__(
-        self,
-        data: rows.Data,
-        classes: NDArray[Any],
-        codes: NDArray[np.int32],
-        sample_weight: object,
-        class_weight: object,
-    ) -> None:
-        self.data, self.codes = data, codes
-        self.weights: NDArray[np.float64] | None = None
-        if sample_weight is None and class_weight is None:
-            self.rows = weighting.Subset(None, data.n_rows, None)
-        else:
-            weigh = threads.interruptible(data.n_rows, weighting.row_weights)
-            self.weights = weigh(sample_weight, class_weight, classes, codes)
-            self.rows = threads.interruptible(data.n_rows, weighting.weighted_rows)(data.n_rows, self.weights)
-        data.check()
-
-    def error_share(self, table: _core.kernels.Table, subset: weighting.Subset) -> float:
-        errors = predict.errors(table, self.data, self.codes, subset.order, self.weights)
-        return min(errors / subset.weight, 1.0)
-
-    def is_separated_by(self, table: _core.kernels.Table) -> bool:
-        return predict.errors(table, self.data, self.codes, self.rows.order, cap=1) == 0
+NAME = "PerceptronClassifier"  # what errors call the model
+STOP_REASONS = ("no_updates", "no_progress", "max_iter", "callback")
+_LOG_KINDS = {"updates": "i", "mistakes": "i", "accuracy": "f", "validation_accuracy": "f"}
 
 
-def fit(
-    X: object,
-    y: object,
-    options: Options,
-    sample_weight: object = None,
-    on_epoch: OnEpoch | None = None,
-    start: Learner | None = None,
-) -> Learner:
-    """A new learner, trained from zero or on from `start`. `on_epoch` returns True to stop."""
-    if start is None:
-        data = rows.read(X, n_jobs=options.n_jobs)
-        classes, codes = labels.encode(y, data.n_rows)
-        labels.check_classes(classes)
-    else:
-        data, classes = start.read(X, options.n_jobs), start.classes
-        codes = labels.encode_as(y, data.n_rows, classes)
-    batch = Batch(data, classes, codes, sample_weight, options.class_weight)
-    weighting.check_some_count(batch.rows.count)
+class Learner:
+    """Training goes on from `last`, `sums` and `visits`. Predictions use the weights named by `kept`."""
 
-    by_class = suits_by_class(batch, classes)
-    learner = Learner.blank(classes, data.n_features, by_class) if start is None else start.copy(by_class)
-    _train(learner, batch, options, on_epoch)
-    settle(learner, options, batch.is_separated_by)
-    return learner
+    def __init__(self, classes: NDArray[Any], last: Table) -> None:
+        self.classes, self.last = classes, last
+        self.n_features = last.shape[1]
+        self.sums: Table | None = None
+        self.visits = 0
+        self.best: Table | None = None
+        self.kept = "last"
+        self.generator: np.random.BitGenerator | None = None
+        self.log: dict[str, list[Any]] = {"updates": [], "mistakes": [], "accuracy": []}
+        self.stop_reason = "max_iter"
+        self.converged = False
+        self.is_watched = False  # by a callback, while `fit` is still training it
+        self._answers: list[NDArray[Any]] = []  # the result for one row of each class
+        # Derived from the above, each with the (visits, kept) that it was made for.
+        self._mean: Table | None = None
+        self._table: tuple[int, str, Table] = (-1, "", last)
+        self._coef: tuple[int, str, NDArray[np.float64]] | None = None
 
+    @classmethod
+    def blank(cls, classes: NDArray[Any], n_features: int, by_class: bool = False) -> Self:
+        return cls(classes, tables.zeros(n_features, n_vectors(classes), by_class))
 
-class Stream:
-    """Trains a learner one epoch a batch. After each call, `learner` is the one to use."""
+    def copy(self, by_class: bool = False) -> Self:
+        """A learner that trains on from here without touching this one."""
+        twin = type(self)(self.classes, tables.copy(self.last, by_class))
+        twin.sums, twin.visits = self.sums and tables.copy(self.sums, by_class), self.visits
+        twin.generator = self.generator and randomness.clone(self.generator)
+        return twin
 
-    def __init__(self, learner: Learner, options: Options) -> None:
-        options.check_suits_batches()
-        self.learner, self.options = learner, options
-        self._rule = options.rule()
-        # What a visit to one row needs. It stays empty until a batch has set the learner up.
-        self._numbers: dict[Any, int] = {}
-        self._logs: list[dict[str, list[Any]]] = [
-            {"updates": [updates], "mistakes": [mistakes], "accuracy": [1.0 - mistakes]}
-            for updates, mistakes in ((0, 0), (1, 0), (1, 1))
-        ]
-
-    def learn_one(self, X: object, y: Any) -> bool:
-        """Learn one unweighted dense row quickly, or return False and leave it to `learn`."""
-        try:
-            if type(y) is np.ndarray and y.ndim == 1:
-                number = self._numbers[y.item()]
-            else:
-                (label,) = y if type(y) is list else []
-                number = self._numbers[label]
-        except (KeyError, TypeError, ValueError):
-            return False
-        learner = self.learner
-        visits = learner.visits
-        learner.visits = visits + 1  # First, since Ctrl-C strikes just as a call returns.
-        outcome = _core.kernels.learn_one(self._rule, learner.last, learner.sums, visits, X, number)
-        if outcome < 0:
-            learner.visits = visits
-            return False
-        learner.log = self._logs[outcome]
-        return True
-
-    def learn(self, data: rows.Data, y: object, sample_weight: object = None) -> None:
-        learner, options = self.learner, self.options
-        codes = labels.encode_as(y, data.n_rows, learner.classes)
-        batch = Batch(data, learner.classes, codes, sample_weight, options.class_weight)
-        if batch.rows.count == 0:
-            return
-        if not self._suits_in_place(batch):
-            learner = learner.copy(suits_by_class(batch, learner.classes))
-        epochs = _begin(learner, batch, batch.rows, options, 1)
-        try:
-            epochs.finish()
-        finally:
-            learner.visits = epochs.run.visits  # After Ctrl-C too: the average and the caches go by it.
-        _catch_up(learner, epochs.run, batch.rows)
-        learner.check_finite()
-        learner.store_by_feature()
-        if options.class_weight is None and not self._numbers:
-            self._numbers = {label: number for number, label in enumerate(learner.classes.tolist())}
-        self.learner = learner
-
-    def _suits_in_place(self, batch: Batch) -> bool:
-        """Training a copy is what keeps a model whole on failure, but a small batch must not pay for one."""
-        learner, count = self.learner, batch.rows.count
-        if count * batch.data.rows.row_work(1) >= 64 * learner.n_features:
-            return False
-        step = self.options.eta0 * (1.0 if batch.weights is None else float(batch.weights.max()))
-        return _core.kernels.cannot_overflow(
-            learner.last, learner.sums, learner.visits, count, step, batch.data.rows.largest
+    def with_weights(self, coef: object, intercept: object) -> Self:
+        """A learner with these weights, whose average starts afresh."""
+        twin = type(self)(
+            self.classes, tables.from_arrays(coef, intercept, self.last.shape, ("coef_", "intercept_"))
         )
+        twin.generator, twin.log = self.generator and randomness.clone(self.generator), self.log
+        return twin
 
+    @property
+    def n_iter(self) -> int:
+        return len(self.log["updates"])
 
-def suits_by_class(batch: Batch, classes: NDArray[Any]) -> bool:
-    """Whether rows are wide enough to repay summing the lanes of each class's score, by measurement."""
-    wide = batch.data.n_features >= min(20 + 2 * len(classes), 64)
-    return wide and len(classes) > 2 and not batch.data.is_sparse
+    @property
+    def history(self) -> list[dict[str, Any]]:
+        return [self.record(epoch) for epoch in range(self.n_iter)]
 
+    def record(self, epoch: int) -> dict[str, Any]:
+        return {name: values[epoch] for name, values in self.log.items()}
 
-def prepare(learner: Learner, options: Options, shuffle: bool) -> None:
-    """Give the learner what these options train with, and clear the record of the call before."""
-    if shuffle and learner.generator is None:
-        learner.generator = randomness.from_random_state(options.random_state)
-    averages = options.averages
-    if not averages:
-        learner.sums = None
-    elif learner.sums is None:
-        sums = tables.zeros(learner.n_features, n_vectors(learner.classes), learner.last.by_class)
-        learner.reset_average(sums)
-    learner.kept, learner.best = "average" if averages else options.keep, None
-    learner.converged, learner.stop_reason = False, "max_iter"
-    learner.log = {"updates": [], "mistakes": [], "accuracy": []}
+    @property
+    def coef(self) -> NDArray[np.float64]:
+        """A read-only copy, since writing to it could not reach the average behind it."""
+        if self._coef is None or self._coef[:2] != (self.visits, self.kept):
+            self._coef = self.visits, self.kept, _frozen(self.table().w)
+        return self._coef[2]
 
+    @property
+    def intercept(self) -> NDArray[np.float64]:
+        return _frozen(self.table().b)
 
-def _begin(
-    learner: Learner, batch: Batch, training: weighting.Subset, options: Options, epochs: int
-) -> Epochs:
-    shuffle = options.shuffle and training.count > 1
-    prepare(learner, options, shuffle)
-    return Epochs(
-        batch.data,
-        batch.codes,
-        options.rule(),
-        learner.last,
-        epochs,
-        order=training.order,
-        generator=learner.generator if shuffle else None,
-        n_jobs=options.n_jobs,
-        row_weights=batch.weights,
-        sums=learner.sums,
-        visits=learner.visits,
-    )
+    def table(self) -> Table:
+        """The kept weights, ready for scoring."""
+        visits, kept, table = self._table
+        if visits != self.visits or kept != self.kept:
+            table = self.weights(self.kept)
+            self._table = self.visits, self.kept, table
+        return table
 
+    def weights(self, which: str) -> Table:
+        """The "last", "average" or "best" weights, ready for scoring until training goes on."""
+        table = self.best if which == "best" and self.best else self.last
+        if which == "average" and self.sums and self.visits:
+            table, self._mean = self._mean_table(), None  # After Ctrl-C, another thread may be writing to it.
+            set_mean = threads.interruptible(self.n_features * len(self.classes), _core.kernels.set_mean)
+            set_mean(table, self.last, self.sums, self.visits)
+            self._mean = table
+        return tables.copy(table) if table.by_class else table
 
-def _catch_up(learner: Learner, run: _core.kernels.Run, training: weighting.Subset) -> list[float]:
-    """Record the epochs that the run has finished since last time. Returns their shares of mistakes."""
-    log, seen = learner.log, learner.n_iter
-    total = training.weight  # summed in another order, so it may be a rounding short
-    shares = [weight / total if weight < total else 1.0 for weight in run.mistaken_weights[seen:]]
-    accuracies = [1 - share for share in shares]
-    learner.visits = run.visits
-    log["updates"] += run.updates[seen:]
-    log["mistakes"] += run.mistakes[seen:]
-    log["accuracy"] += accuracies
-    return shares
+    def predict(self, X: object, n_jobs: int | None = None) -> NDArray[Any]:
+        if type(X) is np.ndarray:
+            visits, kept, table = self._table  # A call to `table` would add a tenth to one row's time.
+            if visits != self.visits or kept != self.kept:
+                table = self.table()
+            number = _core.kernels.classify_one(table, X)
+            if number >= 0:
+                self._answers = answers = self._answers or list(self.classes[:, None])
+                return answers[number].copy()
+        data = self.read(X, n_jobs, once=True)
+        return predict.labels(self._table_for(data), data, self.classes, _core.kernels.Tie.MISTAKE)
 
+    def decision_function(self, X: object, n_jobs: int | None = None) -> NDArray[np.float64]:
+        data = self.read(X, n_jobs, once=True)
+        return predict.scores(self._table_for(data), data)
 
-def _train(learner: Learner, batch: Batch, options: Options, on_epoch: OnEpoch | None) -> None:
-    training, judged = batch.rows, batch.rows
-    if options.early_stopping:
-        # A stream of its own, so that a warm start holds out the same rows.
-        generator = randomness.from_random_state(options.random_state).jumped()
-        split = threads.interruptible(8 * batch.rows.count, weighting.split)  # It sorts the rows twice.
-        training, judged = split(
-            batch.rows, batch.codes, batch.weights, options.validation_fraction, generator
-        )
-        weighting.check_some_held(judged.count)
-    epochs = _begin(learner, batch, training, options, options.max_iter)
+    def read(self, X: object, n_jobs: int | None, once: bool = False) -> rows.Data:
+        data = rows.read(X, once=once, n_jobs=n_jobs)
+        data.expect_features(self.n_features, NAME)
+        return data
 
-    def advance(until: int) -> list[float]:
-        epochs.advance(until)
-        return _catch_up(learner, epochs.run, training)
+    def store_by_feature(self) -> None:
+        """Return to the layout that suits any later batch."""
+        if self.last.by_class:
+            self.last, self.sums = tables.copy(self.last), self.sums and tables.copy(self.sums)
 
-    supervise(learner, options, training.count, advance, lambda t: batch.error_share(t, judged), on_epoch)
+    def reset_average(self, sums: Table) -> None:
+        """Average from here on, in zeroed `sums`."""
+        self.sums, self.visits = sums, 0
+        self._table, self._coef = (-1, "", self.last), None
 
+    def _mean_table(self) -> Table:
+        mean = self._mean
+        if mean is None or mean.by_class != self.last.by_class:
+            mean = self._mean = tables.zeros(self.n_features, n_vectors(self.classes), self.last.by_class)
+        return mean
 
-def supervise(
-    learner: Learner,
-    options: Options,
-    n_rows: int,
-    advance: Callable[[int], list[float]],
-    error_share: Callable[[_core.kernels.Table], float],
-    on_epoch: OnEpoch | None,
-) -> None:
-    """Train a prepared learner until a stopping rule says so.
+    def _table_for(self, data: rows.Data) -> Table:
+        """Weights that are right for these rows. A few sparse ones need not pay for the whole average."""
+        sums, stale = self.sums, self._table[:2] != (self.visits, self.kept)
+        if not (stale and self.kept == "average" and sums and self.visits and data.is_sparse):
+            return self.table()
+        if self.last.by_class or data.n_rows * data.rows.row_work(1) * 8 > self.n_features:
+            return self.table()
+        mean = self._mean_table()
+        data.sweep(lambda *_: _core.kernels.set_mean(mean, self.last, sums, self.visits, data.rows), 0)
+        return mean
 
-    `advance(until)` runs and logs epochs, up to that number at most, and returns their shares of mistakes.
-    `error_share` judges weights on the validation rows if there are any, or else on the training rows.
-    """
-    patience = Patience(options.tol, options.n_iter_no_change, n_rows, options.max_iter)
-    judging = options.early_stopping or options.keep == "best"
-    best_share = math.inf
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).from_state, (self.to_state(),)
 
-    while learner.n_iter < patience.deadline:
-        shares = advance(learner.n_iter + 1 if judging or on_epoch is not None else patience.deadline)
+    def to_state(self) -> State:
+        named = {"last": self.last, "sums": self.sums, "best": self.best}
+        return {
+            "classes": self.classes,
+            **{name: table and {"w": table.w, "b": table.b} for name, table in named.items()},
+            "visits": self.visits,
+            "kept": self.kept,
+            "generator": self.generator and self.generator.state,
+            "log": {name: np.array(values, _LOG_KINDS[name] + "8") for name, values in self.log.items()},
+            "stop_reason": self.stop_reason,
+            "converged": self.converged,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        classes = labels.stored_classes(state["classes"])
+        shape = n_vectors(classes), state["last"]["w"].shape[1]
+
+        def table(name: str) -> Table:
+            w, b = checks.stored("w", state[name], "f", shape), checks.stored("b", state[name], "f", (None,))
+            return tables.from_arrays(w, b, shape)
+
+        learner = cls(classes, table("last"))
+        learner.kept = checks.choice("kept", state["kept"], ("last", "average", "best"))
+        learner.sums = table("sums") if state["sums"] or learner.kept == "average" else None
+        learner.best = table("best") if learner.kept == "best" else None
+        learner.visits = checks.integer("visits", state["visits"], at_least=0, at_most=2**53)
         learner.check_finite()
-        if judging:
-            table = learner.weights("average" if options.averages else "last")
-            share = error_share(table)
-            if options.keep == "best" and share < best_share:
-                best_share, learner.best = share, tables.copy(table)
-            if options.early_stopping:
-                shares = [share]
-                learner.log.setdefault("validation_accuracy", []).append(1 - share)
-        patience.observe(shares)
-        if on_epoch is not None and on_epoch(learner, learner.record(-1)):
-            learner.stop_reason = "callback"
-            return
-        if learner.log["updates"][-1] == 0:
-            learner.stop_reason = "no_updates"
-            return
-    if learner.n_iter < options.max_iter:
-        learner.stop_reason = "no_progress"
+        if state["generator"] is not None:
+            learner.generator = randomness.restore(state["generator"])
+        epochs = (len(state["log"]["updates"]),)
+        for name in {**learner.log, **state["log"]}:
+            learner.log[name] = checks.stored(name, state["log"], _LOG_KINDS[name], epochs).tolist()
+        learner.stop_reason = checks.choice("stop_reason", state["stop_reason"], STOP_REASONS)
+        learner.converged = checks.flag("converged", state["converged"])
+        return learner
+
+    def check_finite(self) -> None:
+        """Raise unless the weights and their average are finite. Their bounds usually settle it."""
+        held = [self.last, self.sums] if self.sums else [self.last]
+        if not sum(table.peak for table in held) < np.inf and not all(
+            table.measure() < np.inf for table in (*held, self.weights("average"))
+        ):
+            raise rows.overflow()
 
 
-def settle(learner: Learner, options: Options, separates: Callable[[_core.kernels.Table], bool]) -> None:
-    """End a fit: find whether the weights get every row right, and which ones "auto" keeps."""
-    learner.store_by_feature()
-    learner.converged = separates(learner.table())
-    if options.keep == "auto" and not learner.converged and separates(learner.last):
-        learner.kept, learner.converged = "last", True
+def n_vectors(classes: NDArray[Any]) -> int:
+    return 1 if len(classes) == 2 else len(classes)
+
+
+def _frozen(array: NDArray[np.float64]) -> NDArray[np.float64]:
+    copy = array.copy(order="K")
+    copy.flags.writeable = False
+    return copy

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from cperceptron._engine import arrays, labels, learner, rows, sparse, tables, weighting
+from cperceptron._engine import arrays, labels, rows, sparse, tables, weighting
+from cperceptron._engine.batch import Batch
 from cperceptron._engine.epochs import Epochs
 from cperceptron._engine.mixing import Outcome
 
@@ -106,8 +107,7 @@ class Shard:
         self._made_from = classes, options, seed, number, whole
         self._options = options
         data = rows.read(whole.matrix, n_jobs=1)
-        self._batch = batch = learner.Batch(data, classes, codes, weights, options.class_weight)
-        self._by_class = learner.suits_by_class(batch, classes)
+        self._batch = batch = Batch(data, classes, codes, weights, options.class_weight)
         self._training = self._judged = batch.rows
         if options.early_stopping:
             self._training, self._judged = weighting.split(
@@ -125,8 +125,12 @@ class Shard:
     def train(self, start: Weights, seed: int | None) -> Outcome:
         """One epoch from the shared weights, shuffled if there is a seed."""
         batch, training, options = self._batch, self._training, self._options
-        last = self._table(start, self._by_class)
-        sums = tables.zeros(last.shape[1], last.shape[0], self._by_class) if options.averages else None
+        last = self._table(start, self._batch.suits_by_class)
+        sums = (
+            tables.zeros(last.shape[1], last.shape[0], self._batch.suits_by_class)
+            if options.averages
+            else None
+        )
         run = Epochs(
             batch.data,
             batch.codes,

@@ -16,9 +16,10 @@ import pyarrow as pa
 from cperceptron._engine import threads
 from cperceptron._engine.extras import require
 from cperceptron._engine.files import replacing
-from cperceptron._engine.learner import Learner, fit
+from cperceptron._engine.learner import Learner
 from cperceptron._engine.options import Options
 from cperceptron._engine.progress import epoch_bar
+from cperceptron._engine.training import fit
 from cperceptron.cli import examples, inputs, summary
 from cperceptron.cli.layout import Expected
 from cperceptron.cli.predict import predictions

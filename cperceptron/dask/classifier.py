@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,14 +14,17 @@ from dask.dataframe.utils import make_meta
 from sklearn.metrics import accuracy_score
 
 from cperceptron._engine import partitions
-from cperceptron._engine.model import Learner
-from cperceptron.dask import inputs, training
+from cperceptron._engine.learner import Learner
+from cperceptron.dask import inputs, rounds
 from cperceptron.sklearn import PerceptronClassifier
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from numpy.typing import NDArray
+
+    from cperceptron._engine.options import Options
+    from cperceptron._engine.training import OnEpoch
 
 
 class DaskPerceptronClassifier(PerceptronClassifier):
@@ -40,15 +42,11 @@ class DaskPerceptronClassifier(PerceptronClassifier):
         """Train from zero, or with `warm_start` from where the model is. An error leaves it as it was."""
         if not inputs.is_lazy(X):
             return super().fit(X, y, sample_weight)
-        self._check_idle()
-        options = self._options()
-        start = self._learner if self.warm_start else None
-        with ExitStack() as stack:
-            stack.push(self._undo_on_error())
-            self._check_names(_header(X), reset=start is None)
-            blocks = inputs.blocks(X, y, sample_weight, options.n_jobs)
-            self._adopt(training.fit(blocks, options, self._watcher(stack), start))
-        return self
+
+        def train(options: Options, on_epoch: OnEpoch | None, start: Learner | None) -> Learner:
+            return rounds.fit(inputs.blocks(X, y, sample_weight, options.n_jobs), options, on_epoch, start)
+
+        return self._fit_with(train, _header(X))
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Train for one epoch on a batch that is in memory."""

@@ -16,7 +16,7 @@ from sklearn.exceptions import NotFittedError
 
 import cperceptron
 from cperceptron._engine import grouping
-from cperceptron.dask import DaskPerceptronClassifier, training
+from cperceptron.dask import DaskPerceptronClassifier, rounds
 from cperceptron.sklearn import PerceptronClassifier
 
 CHUNKS = (70, 30, 100, 45, 55, 100)  # more than one level of the tree
@@ -140,7 +140,7 @@ def test_large_data_is_read_again_each_round_with_the_same_result(monkeypatch):
     held = fit(counted, y)
     assert len(reads) == 2 * len(CHUNKS)
     reads.clear()
-    monkeypatch.setattr(training, "MOST_HELD_BYTES", X.nbytes - 1)
+    monkeypatch.setattr(rounds, "MOST_HELD_BYTES", X.nbytes - 1)
     assert_same(fit(counted, y), held)
     assert len(reads) == (1 + 4) * len(CHUNKS) + 2  # and the first partition for `converged_`
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cperceptron import Perceptron, bin_perceptron, fit_many
-from cperceptron._engine import learner
+from cperceptron._engine import training
 from cperceptron._engine.options import Options
 from cperceptron.datasets import gaussians
 
@@ -168,7 +168,7 @@ def test_runs_takes_every_kind_of_model(ax):
     models = [
         Perceptron(2).fit(*MIXED),
         classifier(**classic).fit(*APART),
-        learner.fit(*APART, Options(**classic)),
+        training.fit(*APART, Options(**classic)),
     ]
     plot.runs(models, ax, labels="abc")
     histories = [

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cperceptron._engine import grouping, labels, learner, mixing, partitions, randomness, weighting
-from cperceptron._engine.model import Learner
+from cperceptron._engine import grouping, labels, mixing, partitions, randomness, training, weighting
+from cperceptron._engine.learner import Learner
 from cperceptron._engine.partitions import Census, Shard
 
 if TYPE_CHECKING:
@@ -22,10 +22,10 @@ if TYPE_CHECKING:
 MOST_HELD_BYTES = 2**28  # Without a cluster, larger data is read again in each round.
 
 
-def fit(blocks: Parts, options: Options, on_epoch: learner.OnEpoch | None, start: Learner | None) -> Learner:
+def fit(blocks: Parts, options: Options, on_epoch: training.OnEpoch | None, start: Learner | None) -> Learner:
     """A new learner, trained from zero or on from `start`."""
     shards, model, n_rows = _set_up(blocks, options, start)
-    learner.prepare(model, options, options.shuffle)
+    training.prepare(model, options, options.shuffle)
 
     def advance(_: int) -> list[float]:
         seed = model.generator.random_raw() if options.shuffle and model.generator else None
@@ -44,8 +44,8 @@ def fit(blocks: Parts, options: Options, on_epoch: learner.OnEpoch | None, start
             all(some.call(Shard.is_separated_by, weights).compute()) for some in (shards.first(), shards)
         )
 
-    learner.supervise(model, options, n_rows, advance, error_share, on_epoch)
-    learner.settle(model, options, separates)
+    training.supervise(model, options, n_rows, advance, error_share, on_epoch)
+    training.settle(model, options, separates)
     return model
 
 
