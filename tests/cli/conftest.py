@@ -59,6 +59,7 @@ class Shell:
 
 @pytest.fixture
 def shell(tmp_path, monkeypatch, capsys):
+    pytest.importorskip("pyarrow")
     monkeypatch.chdir(tmp_path)
     return Shell(capsys)
 
