@@ -46,7 +46,7 @@ def next_draws(rng):
 def weights_of(model):
     """A row for each vector, with its bias last."""
     if isinstance(model, Perceptron):
-        return np.append(model.w, model.b)[None]
+        return np.array([[*model.w, model.b]])
     return np.column_stack([model.coef_, model.intercept_])
 
 
@@ -75,7 +75,9 @@ def check_perceptron(model, X, y, stored=None):
     run = reference.textbook_epochs(X.tolist(), y.tolist(), start, model.lr, model.tie, model.shuffle and rng)
     vectors, updated, errors = zip(*until_no_update(run, model.max_epochs, 1), strict=True)
 
+    untraced = copy.deepcopy(model).fit(stored, 2 * y - 1)  # which takes other kernels
     model.fit(stored, 2 * y - 1, trace=True)
+    assert_same(state(untraced), state(model) | {"trace": None})
     assert model.updates_history[earlier:] == [len(rows) for rows in updated]
     assert model.trace.tolist() == [[epoch, row] for epoch, rows in enumerate(updated) for row in rows]
     assert model.accuracy_history[earlier:] == [(len(X) - count) / len(X) for count in errors]

@@ -1,5 +1,8 @@
-# The classic rule on up to NARROW features, with the weights in registers and no branch to mispredict.
+# The classic rule on a few features, with the weights in registers and no branch to mispredict.
 # On the textbook's overlapping clouds, where a third of the visits update, it is three times as fast.
+
+cdef enum:
+    MOST_NARROW = 16
 
 cdef double TINIEST = 5e-324  # only zero lies between it and the negative numbers
 
@@ -8,7 +11,9 @@ cdef inline bint suits_narrow(const Training* t, const Span* span) noexcept nogi
     cdef double peak = max(t.weights.peak, t.audited.peak)
     return (
         LANES > 1
-        and span.X.features <= NARROW
+        and span.X.features <= MOST_NARROW
+        # As measured: its chain of additions, against a mispredicted branch at each update.
+        and span.X.features < 3 + 32 * t.recent_updates
         and t.rule.intercept
         and TINIEST > 0  # unless some library has set the CPU to flush such numbers to zero
         and stays_finite(peak, span.stop - span.start, t.rule.rate, t.largest, span.X.features)
@@ -16,10 +21,13 @@ cdef inline bint suits_narrow(const Training* t, const Span* span) noexcept nogi
 
 
 cdef inline void train_narrow(Training* t, Span span, Py_ssize_t size, DenseRow* kind) noexcept nogil:
-    """The first of each pair belongs to the weights in training, the second to the audited ones."""
+    """The first of each pair belongs to the weights in training, the second to the audited ones.
+
+    `size` is the number of features or a little more; the extra ones are zero.
+    """
     cdef const Weights* audited = &t.audited if t.audited.w else &t.weights
-    cdef pair w[NARROW]
-    cdef pair x[NARROW]
+    cdef pair w[MOST_NARROW]
+    cdef pair x[MOST_NARROW]
     cdef pair b = pair_of(t.weights.b[0], audited.b[0]), rate = pair_of(t.rule.rate, 0)
     cdef pair sign, gap, wrong, counts = pair_of(0, 0)
     # By label: its sign, and the least gap that is right.
@@ -30,18 +38,21 @@ cdef inline void train_narrow(Training* t, Span span, Py_ssize_t size, DenseRow*
     ]
     cdef Py_ssize_t position, i, j
     cdef DenseRow row
+    cdef double value
     for j in range(size):
         w[j] = pair_of(t.weights.w[j], audited.w[j])
     for position in range(span.start, span.stop):
         i = row_number(&span, min(position + 64, span.last))
         prefetch(<size_t>(t.labels + i))
-        prefetch(<size_t>(span.X.values + i * span.X.stride))
+        for j in range(size // 8 + 1):
+            prefetch(<size_t>(span.X.values + i * span.X.stride) + j * LINE)
         fetch(&span, position, &row)
         i = row_number(&span, position)
         # Rounding is symmetric, so the sign can go into each term before the weights are known.
         sign = signs[t.labels[i]]
         for j in range(size):
-            x[j] = sign * pair_of(row.values[j], row.values[j])
+            value = row.values[j] if j < size - (1 if size <= 8 else 3) or j < row.size else 0
+            x[j] = sign * pair_of(value, value)
             gap = gap + w[j] * x[j] if j else w[j] * x[j]
         wrong = pair_less(gap + b * sign, bars[t.labels[i]])
         for j in range(size):

@@ -192,7 +192,10 @@ cdef class Run:
             # A visit may make the system clear a hundred huge pages, so spans start small.
             limit = min(self.position + self.position // 8 + 1, limit)
         self.trainer.move(self.position, limit)
+        cdef double before = self.training.updates
         cdef Fault fault = work(&self.training, &self.trainer.span)
+        cdef Py_ssize_t visits = self.trainer.span.stop - self.position
+        self.training.recent_updates = (self.training.updates - before) / visits
         self.position = self.trainer.span.stop
         if not fault and self.position == self.trainer.count:
             self.end_epoch()

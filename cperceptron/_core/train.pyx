@@ -110,13 +110,17 @@ cdef Fault train_span(Training* job, const Span* span, Row* kind) noexcept nogil
         return train_rows(job, span, ONE_VECTOR, False, kind)
     if Row in DenseRow:
         if suits_narrow(job, span):
-            if span.X.features == 1:
-                train_narrow(job, span[0], 1, kind)
-            elif span.X.features == 2:
+            if span.X.features <= 2:
                 train_narrow(job, span[0], 2, kind)
-            elif span.X.features == 3:
-                train_narrow(job, span[0], 3, kind)
+            elif span.X.features <= 4:
+                train_narrow(job, span[0], 4, kind)
+            elif span.X.features <= 6:
+                train_narrow(job, span[0], 6, kind)
+            elif span.X.features <= 8:
+                train_narrow(job, span[0], 8, kind)
+            elif span.X.features <= 12:
+                train_narrow(job, span[0], 12, kind)
             else:
-                train_narrow(job, span[0], NARROW, kind)
+                train_narrow(job, span[0], MOST_NARROW, kind)
             return NO_FAULT
     return train_rows(job, span, ONE_VECTOR, True, kind)

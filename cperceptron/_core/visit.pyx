@@ -33,6 +33,7 @@ cdef struct Training:
     # Counts, which go on from span to span.
     int64_t updates, mistakes
     double mistaken_weight
+    double recent_updates  # the share of the last span's visits, which only chooses between equal kernels
     # Other weights, whose errors are counted while each row is at hand anyway. Their w may be NULL.
     Weights audited
     int64_t audited_errors

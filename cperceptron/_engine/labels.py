@@ -33,7 +33,8 @@ def encode(y: object, n_rows: int | None, name: str = "y") -> Encoded:
         raise ValueError(f"{name} is empty")
     encode_small = threads.interruptible(len(labels), _encode_small_integers)
     small = encode_small(labels) if labels.dtype.kind in arrays.REAL_KINDS else None
-    return small or _encode_any(labels, name)
+    few = _encode_few_words(labels) if labels.dtype.kind in "SU" and len(labels) > 1000 else None
+    return small or few or _encode_any(labels, name)
 
 
 def encode_as(y: object, n_rows: int, classes: NDArray[Any]) -> NDArray[np.int32]:
@@ -112,6 +113,20 @@ def _encode_small_integers(labels: NDArray[Any]) -> Encoded | None:
         numbers[present] = np.arange(len(present))
         codes = numbers[codes]
     return (present + int(low)).astype(labels.dtype), codes
+
+
+def _encode_few_words(labels: NDArray[Any]) -> Encoded | None:
+    """Text labels that a sample shows all of, by searching instead of making a Python string of each."""
+    classes = np.unique(labels[:: len(labels) // 250])
+    if len(classes) > 8:
+        return None
+    codes = np.empty(len(labels), np.int32)
+    for start in range(0, len(labels), _BLOCK):
+        block = labels[start : start + _BLOCK]
+        codes[start : start + _BLOCK] = found = classes[:-1].searchsorted(block)
+        if (classes[found] != block).any():
+            return None
+    return classes, codes
 
 
 def _encode_any(labels: NDArray[Any], name: str) -> Encoded:

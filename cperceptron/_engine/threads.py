@@ -131,5 +131,6 @@ def over_rows(kernel: Callable[[int, int], int], n_rows: int, row_work: int, n_j
         if not faults and (fault := interruptible(chunk_size(chunk, row_work), kernel)(*chunk)):
             faults.append(fault)
 
-    share(task, chunks(n_rows, row_work), n_jobs)
+    pieces = chunks(n_rows, row_work)
+    share(task, pieces, n_jobs if len(pieces) > 3 else 1)  # Starting a thread takes as long as a chunk.
     return max(faults, default=0)

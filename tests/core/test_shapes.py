@@ -83,3 +83,13 @@ def test_tables_too_large_to_pad_or_to_cache(build, n_classes, store):
     assert np.array_equal(model.coef_[:, used], narrow.coef_)
     assert np.count_nonzero(model.coef_) == np.count_nonzero(narrow.coef_)
     assert np.array_equal(model.decision_function(wide), narrow.decision_function(X))
+
+
+@each_dtype
+@pytest.mark.parametrize("tie", TIES)
+def test_noisy_narrow_rows_which_train_without_a_branch(build, dtype, tie):
+    rng = np.random.default_rng(0)
+    for n_features in range(1, 19):
+        X, y = rng.integers(-2, 3, (150, n_features)).astype(float), rng.integers(2, size=150)
+        padded = np.pad(X, ((0, 0), (0, 4)), constant_values=np.nan).astype(dtype)
+        check_perceptron(Perceptron(n_features, lr=0.5, max_epochs=4, tie=tie), X, y, padded[:, :n_features])

@@ -90,3 +90,15 @@ def test_column_major_rows_are_scored_in_place(build, eager_threads, dtype, n_cl
     inside[-1, 5] = np.inf
     with pytest.raises(ValueError, match=f"infinity at row {n_rows - 1}, column 5"):
         model.predict(inside)
+
+
+@pytest.mark.parametrize("rare", ["a", "i", "z", "ham"])
+@pytest.mark.parametrize("kind", ["U", "S"])
+def test_a_rare_label_among_many_words(rare, kind):
+    y = np.array(["spam", "ham", "ham"] * 1000, kind + "4")
+    y[1501] = rare
+    X = np.random.default_rng(0).normal(size=(len(y), 2))
+    classes, codes = np.unique(y, return_inverse=True)
+    model = PerceptronClassifier(max_iter=2).fit(X, y)
+    assert_same(model.classes_, classes)
+    assert_same(model.coef_, PerceptronClassifier(max_iter=2).fit(X, codes).coef_)
