@@ -10,6 +10,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy import ndarray  # For one row, looking it up in `np` would show.
 
 from cperceptron._engine import (
     arrays,
@@ -180,7 +181,7 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the highest score, the first on a tie. With two, a score of zero is the first."""
         learner = self._learner
-        if learner is None or type(X) is not np.ndarray or "feature_names_in_" in self.__dict__:
+        if learner is None or type(X) is not ndarray or "feature_names_in_" in self.__dict__:
             learner = self._ready_for(X)
         return learner.predict(X, self.n_jobs)
 

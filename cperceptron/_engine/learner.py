@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy import ndarray  # For one row, looking it up in `np` would show.
 
 from cperceptron import _core
 from cperceptron._engine import checks, labels, predict, randomness, rows, tables, threads
@@ -36,10 +37,10 @@ class Learner:
         self.converged = False
         self.is_watched = False  # by a callback, while `fit` is still training it
         self._answers: list[NDArray[Any]] = []  # the result for one row of each class
-        # Derived from the above, each with the (visits, kept) that it was made for.
         self._mean: Table | None = None
-        self._table: tuple[int, str, Table] = (-1, "", last)
-        self._coef: tuple[int, str, NDArray[np.float64]] | None = None
+        # The kept weights as of `_table_visits`, and the copy of them that users see.
+        self._table, self._table_visits = last, -1
+        self._coef: NDArray[np.float64] | None = None
 
     @classmethod
     def blank(cls, classes: NDArray[Any], n_features: int, by_class: bool = False) -> Self:
@@ -74,9 +75,10 @@ class Learner:
     @property
     def coef(self) -> NDArray[np.float64]:
         """A read-only copy, since writing to it could not reach the average behind it."""
-        if self._coef is None or self._coef[:2] != (self.visits, self.kept):
-            self._coef = self.visits, self.kept, _frozen(self.table().w)
-        return self._coef[2]
+        table, coef = self.table(), self._coef
+        if coef is None:
+            coef = self._coef = _frozen(table.w)
+        return coef
 
     @property
     def intercept(self) -> NDArray[np.float64]:
@@ -84,11 +86,13 @@ class Learner:
 
     def table(self) -> Table:
         """The kept weights, ready for scoring."""
-        visits, kept, table = self._table
-        if visits != self.visits or kept != self.kept:
-            table = self.weights(self.kept)
-            self._table = self.visits, self.kept, table
-        return table
+        if self._table_visits != (visits := self.visits):
+            self._table, self._coef, self._table_visits = self.weights(self.kept), None, visits
+        return self._table
+
+    def keep(self, which: str) -> None:
+        """Predict with the "last", "average" or "best" weights from now on."""
+        self.kept, self._table_visits = which, -1
 
     def weights(self, which: str) -> Table:
         """The "last", "average" or "best" weights, ready for scoring until training goes on."""
@@ -101,14 +105,14 @@ class Learner:
         return tables.copy(table) if table.by_class else table
 
     def predict(self, X: object, n_jobs: int | None = None) -> NDArray[Any]:
-        if type(X) is np.ndarray:
-            visits, kept, table = self._table  # A call to `table` would add a tenth to one row's time.
-            if visits != self.visits or kept != self.kept:
-                table = self.table()
+        if type(X) is ndarray:
+            # A call to `table` would add a tenth to one row's time.
+            table = self._table if self._table_visits == self.visits else self.table()
             number = _core.kernels.classify_one(table, X)
             if number >= 0:
-                self._answers = answers = self._answers or list(self.classes[:, None])
-                return answers[number].copy()
+                if not self._answers:
+                    self._answers = list(self.classes[:, None])
+                return self._answers[number].copy()
         data = self.read(X, n_jobs, once=True)
         return predict.labels(self._table_for(data), data, self.classes, _core.kernels.Tie.MISTAKE)
 
@@ -128,8 +132,7 @@ class Learner:
 
     def reset_average(self, sums: Table) -> None:
         """Average from here on, in zeroed `sums`."""
-        self.sums, self.visits = sums, 0
-        self._table, self._coef = (-1, "", self.last), None
+        self.sums, self.visits, self._table_visits = sums, 0, -1
 
     def _mean_table(self) -> Table:
         mean = self._mean
@@ -139,7 +142,7 @@ class Learner:
 
     def _table_for(self, data: rows.Data) -> Table:
         """Weights that are right for these rows. A few sparse ones need not pay for the whole average."""
-        sums, stale = self.sums, self._table[:2] != (self.visits, self.kept)
+        sums, stale = self.sums, self._table_visits != self.visits
         if not (stale and self.kept == "average" and sums and self.visits and data.is_sparse):
             return self.table()
         if self.last.by_class or data.n_rows * data.rows.row_work(1) * 8 > self.n_features:
@@ -174,7 +177,7 @@ class Learner:
             return tables.from_arrays(w, b, shape)
 
         learner = cls(classes, table("last"))
-        learner.kept = checks.choice("kept", state["kept"], ("last", "average", "best"))
+        learner.keep(checks.choice("kept", state["kept"], ("last", "average", "best")))
         learner.sums = table("sums") if state["sums"] or learner.kept == "average" else None
         learner.best = table("best") if learner.kept == "best" else None
         learner.visits = checks.integer("visits", state["visits"], at_least=0, at_most=2**53)

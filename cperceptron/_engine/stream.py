@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
+from numpy import ndarray  # For one row, looking it up in `np` would show.
 
 from cperceptron import _core
 from cperceptron._engine import labels, rows, training
@@ -32,7 +32,7 @@ class Stream:
     def learn_one(self, X: object, y: Any) -> bool:
         """Learn one unweighted dense row quickly, or return False and leave it to `learn`."""
         try:
-            if type(y) is np.ndarray and y.ndim == 1:
+            if type(y) is ndarray and y.ndim == 1:
                 number = self._numbers[y.item()]
             else:
                 (label,) = y if type(y) is list else []

@@ -56,7 +56,8 @@ def prepare(learner: Learner, options: Options, shuffle: bool) -> None:
     elif learner.sums is None:
         sums = tables.zeros(learner.n_features, n_vectors(learner.classes), learner.last.by_class)
         learner.reset_average(sums)
-    learner.kept, learner.best = "average" if averages else options.keep, None
+    learner.keep("average" if averages else options.keep)
+    learner.best = None
     learner.converged, learner.stop_reason = False, "max_iter"
     learner.log = {"updates": [], "mistakes": [], "accuracy": []}
 
@@ -157,4 +158,5 @@ def settle(learner: Learner, options: Options, separates: Callable[[_core.kernel
     learner.store_by_feature()
     learner.converged = separates(learner.table())
     if options.keep == "auto" and not learner.converged and separates(learner.last):
-        learner.kept, learner.converged = "last", True
+        learner.keep("last")
+        learner.converged = True
