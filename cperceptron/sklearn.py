@@ -93,6 +93,7 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
     """
 
     _learner: Learner | None = None
+    _is_named = False  # whether it was fitted with column names, which is quicker than asking
     # Kept between calls to `partial_fit`, with the options it was made for.
     _stream: tuple[tuple[Any, ...], Stream] | None = None
 
@@ -152,8 +153,7 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
             stream = None
         if classes is not None and self._learner is not None:
             _check_same_classes(classes, self._learner.classes)
-        unnamed = "feature_names_in_" not in self.__dict__
-        if stream is not None and sample_weight is None and unnamed and stream.learn_one(X, y):
+        if stream is not None and sample_weight is None and not self._is_named and stream.learn_one(X, y):
             return self
 
         self._check_idle()
@@ -181,7 +181,7 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the highest score, the first on a tie. With two, a score of zero is the first."""
         learner = self._learner
-        if learner is None or type(X) is not ndarray or "feature_names_in_" in self.__dict__:
+        if learner is None or type(X) is not ndarray or self._is_named:
             learner = self._ready_for(X)
         return learner.predict(X, self.n_jobs)
 
@@ -213,11 +213,12 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
         if isinstance(model.random_state, dict):
             model.random_state = np.random.Generator(randomness.restore(model.random_state))
         model._options()
-        model._adopt(Learner.from_state(state["learner"]))
+        learner = Learner.from_state(state["learner"])
         if state["feature_names"] is not None:
-            model.feature_names_in_ = checks.stored("feature_names", state, "O", (model.n_features_in_,))
+            model.feature_names_in_ = checks.stored("feature_names", state, "O", (learner.n_features,))
             if not all(type(name) is str for name in model.feature_names_in_):
                 raise ValueError("feature_names must be text")
+        model._adopt(learner)
         return model
 
     @property
@@ -302,6 +303,7 @@ class PerceptronClassifier(ClassifierMixin, BaseEstimator):
 
     def _adopt(self, learner: Learner) -> None:
         self._learner, self._stream, self.n_features_in_ = learner, None, learner.n_features
+        self._is_named = "feature_names_in_" in self.__dict__
 
     def _assign(self, coef: object, intercept: object) -> None:
         self._check_idle()
