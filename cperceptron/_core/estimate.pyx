@@ -32,13 +32,16 @@ cdef inline bint is_reordered(const Row* row, Py_ssize_t features) noexcept nogi
 
 
 cdef inline void estimate_row(
-    Row row, const Weights** weights, int count, Py_ssize_t c, size_t ahead, double* scores
+    Row row, const Weights** weights, int count, Py_ssize_t c, size_t ahead, bint backwards, double* scores
 ) noexcept nogil:
-    """Class c's score under each of `count` tables. Prefetches a row's worth from `ahead` on."""
+    """Class c's score under each of `count` tables. Prefetches a row's worth from `ahead` on.
+
+    Going `backwards` on every other row starts with the weights that are still cached.
+    """
     cdef const double* w[2]
     cdef lanes sums[2][4]
     cdef lanes x
-    cdef Py_ssize_t n, v, k = 0, size = sizeof(row.values[0])
+    cdef Py_ssize_t n, v, at, k = 0, size = sizeof(row.values[0])
     for n in range(count):
         w[n] = weights[n].w + c * weights[n].class_step
         sums[n][0] = sums[n][1] = sums[n][2] = sums[n][3] = splat(0)
@@ -50,14 +53,16 @@ cdef inline void estimate_row(
         return
 
     if row.size >= 4 * LANES:
+        at = (row.size // (4 * LANES) - 1) * 4 * LANES * backwards
         while k + 4 * LANES <= row.size:
             for v in range(4):
                 if v * LANES * size % LINE == 0:
                     prefetch(ahead + k * size)
-                x = in_register(load(row.values + k))
+                x = in_register(load(row.values + at + v * LANES))
                 for n in range(count):
-                    sums[n][v] = multiply_add(load64(w[n] + k), x, sums[n][v])
+                    sums[n][v] = multiply_add(load64(w[n] + at + v * LANES), x, sums[n][v])
                 k += LANES
+            at += 4 * LANES * (1 - 2 * backwards)
         for n in range(count):
             sums[n][0] = (sums[n][0] + sums[n][1]) + (sums[n][2] + sums[n][3])
     for _ in range(4):

@@ -79,10 +79,10 @@ cdef inline Fault train_rows(
             fault = visit_many(&t, rows, r, &visit, &doubt, layout)
         else:
             if Row in DenseRow and t.audited.w:
-                estimate_row(rows[0], both, 2, 0, ahead, scores)
+                estimate_row(rows[0], both, 2, 0, ahead, position & (typical > 1024), scores)
                 fault = audit(&t, rows[0], visit.label, scores[1], audit_doubt)
             else:
-                estimate_row(rows[0], both, 1, 0, ahead, scores)
+                estimate_row(rows[0], both, 1, 0, ahead, False, scores)
             fault = fault or visit_two(&t, rows[0], &visit, scores[0], &doubt)
         if fault:
             break

@@ -171,7 +171,9 @@ cdef inline Fault visit_many(
                 update(t, c, rows[r], sign * visit.step)
                 if layout == BY_CLASS:
                     for later in range(r + 1, TILE):
-                        estimate_row(rows[later], &weights, 1, c, 0, t.scores + later * padded(classes) + c)
+                        estimate_row(
+                            rows[later], &weights, 1, c, 0, False, t.scores + later * padded(classes) + c
+                        )
     if visit.update or layout == BY_CLASS:
         doubt[0] = slack(&t.weights, t.largest, layout == BY_CLASS)
     return NO_FAULT

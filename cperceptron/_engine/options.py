@@ -15,7 +15,7 @@ from cperceptron._engine import checks, threads
 class Options:
     eta0: float = 1.0
     max_iter: int = 1000
-    tol: float | None = 1e-3
+    tol: float | None = 3e-3
     margin: float = 0.5
     multiclass: str = "joint"
     keep: str = "auto"
