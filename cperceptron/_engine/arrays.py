@@ -59,7 +59,15 @@ def as_array(values: Any, name: str) -> NDArray[Any]:
 
 
 def joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
-    return threads.interruptible(sum(part.size for part in parts), np.concatenate)(parts)
+    """`np.concatenate`, a part at a time, since for text it would keep the GIL throughout."""
+    if len({part.shape[1:] for part in parts}) > 1:
+        raise ValueError("the rows differ in length")
+    whole = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), np.result_type(*{p.dtype for p in parts}))
+    start = 0
+    for part in parts:
+        whole[start : start + len(part)] = part
+        start += len(part)
+    return whole
 
 
 def _blocks(n_rows: int, width: int) -> list[slice]:
