@@ -40,8 +40,12 @@ def write(path: files.Path, kind: str, state: State) -> None:
 
     header = json.dumps({"kind": kind, "state": state}, default=encode)
     members[_HEADER] = np.frombuffer(header.encode(), np.uint8)
-    with files.replacing(path) as file:
-        np.savez(file, format_version=np.int64(FORMAT_VERSION), **members)
+    members["format_version"] = np.array(FORMAT_VERSION, np.int64)
+    # As `np.savez` does, except that in NumPy 1.26 it leaves the archive open when the disk is full.
+    with files.replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, array in members.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
 
 
 def read(path: files.Path) -> tuple[str, State]:

@@ -57,7 +57,7 @@ def test_eight_threads_on_separate_models(eager_threads, in_eight_threads):
 
 @pytest.mark.parametrize("n_classes", [2, 5])
 def test_eight_threads_predict_with_one_model(in_eight_threads, n_classes):
-    X = sp.random_array((16, 50_000), density=0.001, format="csr", random_state=0)
+    X = sp.random(16, 50_000, density=0.001, format="csr", random_state=0)
     y, model = np.arange(16) % n_classes, PerceptronClassifier()
     for _ in range(20):  # Each batch leaves the average to be worked out by whoever asks first.
         model.partial_fit(X, y, np.arange(n_classes))
