@@ -153,10 +153,6 @@ cdef class Rows:
     cdef object gather  # for rows that cannot be read in place
     cdef public double largest  # no value is larger in magnitude
 
-    @property
-    def shape(self):
-        return self.X.count, self.X.features
-
     def row_work(self, Py_ssize_t classes):
         """Roughly the multiply-adds that one row costs."""
         return row_work(&self.X, classes)

@@ -93,7 +93,7 @@ def census(known_classes: NDArray[Any] | None, _: int, partition: Partition | No
         np.bincount(codes, weights, len(classes)),
         int(np.count_nonzero(np.diff(counted, prepend=-1))),
         data.n_features,
-        X.data.nbytes + X.indices.nbytes if data.is_sparse else X.nbytes,
+        _n_bytes(X),
     )
 
 
@@ -105,7 +105,7 @@ class Shard:
         weights = None if parts[0].weights is None else np.concatenate([part.weights for part in parts])
         whole = Partition(number, _stacked([part.matrix for part in parts]), classes, codes, weights)
         self._made_from = classes, options, seed, number, whole
-        self._options = options
+        self._options, self._number = options, number
         data = rows.read(whole.matrix, n_jobs=1)
         self._batch = batch = Batch(data, classes, codes, weights, options.class_weight)
         self._training = self._judged = batch.rows
@@ -119,18 +119,13 @@ class Shard:
 
     def __sizeof__(self) -> int:
         """Dask keeps a task near its data, and spills data to disk, by this size."""
-        X = self._batch.data.matrix
-        return int(X.data.nbytes + X.indices.nbytes if self._batch.data.is_sparse else X.nbytes)
+        return _n_bytes(self._batch.data.matrix)
 
     def train(self, start: Weights, seed: int | None) -> Outcome:
         """One epoch from the shared weights, shuffled if there is a seed."""
         batch, training, options = self._batch, self._training, self._options
-        last = self._table(start, self._batch.suits_by_class)
-        sums = (
-            tables.zeros(last.shape[1], last.shape[0], self._batch.suits_by_class)
-            if options.averages
-            else None
-        )
+        last = self._table(start, batch.suits_by_class)
+        sums = tables.zeros(last.shape[1], last.shape[0], last.by_class) if options.averages else None
         run = Epochs(
             batch.data,
             batch.codes,
@@ -138,7 +133,7 @@ class Shard:
             last,
             1,
             order=training.order,
-            generator=None if seed is None else np.random.PCG64([seed, self._made_from[3]]),
+            generator=None if seed is None else np.random.PCG64([seed, self._number]),
             n_jobs=1,
             row_weights=batch.weights,
             sums=sums,
@@ -163,6 +158,10 @@ class Shard:
         table.w[:], table.b[:] = w, b
         table.measure()
         return table
+
+
+def _n_bytes(X: Any) -> int:
+    return int(X.data.nbytes + X.indices.nbytes if sparse.is_sparse(X) else X.nbytes)
 
 
 def _stacked(matrices: list[Any]) -> Any:
