@@ -22,9 +22,9 @@ from dask_ml.wrappers import Incremental
 from distributed import Client, LocalCluster
 from sklearn.linear_model import Perceptron
 
-from cperceptron._engine.options import Options
-from cperceptron._engine.partitions import Shard, read
+from cperceptron._linear.options import Options
 from cperceptron.dask import DaskPerceptronClassifier
+from cperceptron.dask.partitions import Shard, read
 from cperceptron.sklearn import PerceptronClassifier
 
 from . import data, harness, report

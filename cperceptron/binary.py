@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._engine import checks, labels, rows, tables
-from cperceptron._engine.epochs import Epochs
+from cperceptron._data import labels, rows
+from cperceptron._linear import tables
+from cperceptron._linear.epochs import Epochs
+from cperceptron._support import checks
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cperceptron._engine import checks
-from cperceptron._engine.rows import dense_array
+from cperceptron._data.rows import dense_array
+from cperceptron._support import checks
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray

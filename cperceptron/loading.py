@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cperceptron._engine.files import Path
+    from cperceptron._support.files import Path
 
 # Imported on demand, since a kind may need an extra.
 _KINDS = {
@@ -21,7 +21,7 @@ def load(path: Path) -> Any:
 
     Raises `ValueError` for a file that is damaged, foreign or from a newer release.
     """
-    from cperceptron._engine import modelfile
+    from cperceptron._support import modelfile
 
     kind, state = modelfile.read(path)
     if kind not in _KINDS:

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._engine import arrays, checks, labels, predict, randomness, rows, tables, threads
-from cperceptron._engine.epochs import Epochs
+from cperceptron._data import arrays, labels, rows
+from cperceptron._linear import predict, tables
+from cperceptron._linear.epochs import Epochs
+from cperceptron._support import checks, randomness, threads
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -16,8 +18,8 @@ if TYPE_CHECKING:
 
     from numpy.typing import ArrayLike, NDArray
 
-    from cperceptron._engine.files import Path
-    from cperceptron._engine.modelfile import State
+    from cperceptron._support.files import Path
+    from cperceptron._support.modelfile import State
 
 _TIES = ("positive", "negative", "mistake")  # in the order of the core's Tie
 
@@ -106,7 +108,7 @@ class Perceptron:
 
     def save(self, path: Path) -> None:
         """Write the model to `path`, replacing any file there atomically. See `cperceptron.load`."""
-        from cperceptron._engine import modelfile
+        from cperceptron._support import modelfile
 
         modelfile.write(path, "perceptron", self._state())
 

@@ -12,20 +12,12 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy import ndarray  # For one row, looking it up in `np` would show.
 
-from cperceptron._engine import (
-    arrays,
-    checks,
-    extras,
-    labels,
-    modelfile,
-    progress,
-    randomness,
-    rows,
-    training,
-)
-from cperceptron._engine.learner import Learner
-from cperceptron._engine.options import Options
-from cperceptron._engine.stream import Stream
+from cperceptron._data import arrays, labels, rows
+from cperceptron._linear import training
+from cperceptron._linear.learner import Learner
+from cperceptron._linear.options import Options
+from cperceptron._linear.stream import Stream
+from cperceptron._support import checks, extras, modelfile, progress, randomness
 
 extras.require("sklearn", "sklearn")
 
@@ -38,7 +30,7 @@ if TYPE_CHECKING:
 
     from numpy.typing import ArrayLike, NDArray
 
-    from cperceptron._engine.files import Path
+    from cperceptron._support.files import Path
 
 __all__ = ["PerceptronClassifier"]
 

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from cperceptron import _core
-from cperceptron._engine import epochs, threads
+from cperceptron._linear import epochs
+from cperceptron._support import threads
 
 # The fixtures here hold no state that one example could leave for the next.
 settings.register_profile(

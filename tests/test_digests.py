@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 
 from cperceptron import ConvergenceError, Perceptron, _core, bin_perceptron
-from cperceptron._engine import training
-from cperceptron._engine.learner import Learner
-from cperceptron._engine.options import Options
-from cperceptron._engine.stream import Stream
+from cperceptron._linear import training
+from cperceptron._linear.learner import Learner
+from cperceptron._linear.options import Options
+from cperceptron._linear.stream import Stream
 
 # Spelled out, so that a change of defaults leaves the digests alone.
 RULE = Options(eta0=0.3, margin=0.3, max_iter=6, tol=None, keep="average", multiclass="joint", random_state=7)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from cperceptron import __version__
-from cperceptron._engine.extras import require
+from cperceptron._support.extras import require
 from cperceptron.cli import arguments, demo
 
 

@@ -6,7 +6,7 @@ import argparse
 import codecs
 from typing import Any
 
-from cperceptron._engine.options import Options
+from cperceptron._linear.options import Options
 
 _FILE = "a CSV, TSV, Parquet or svmlight file, compressed or not; - for standard input"
 

@@ -9,7 +9,7 @@ from cperceptron import plot  # first, because it names the extra if Matplotlib 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cperceptron._engine.files import replacing
+from cperceptron._support.files import replacing
 from cperceptron.cli.demo_study import SEEDS, Study
 
 

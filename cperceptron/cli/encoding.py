@@ -7,7 +7,7 @@ import re
 import shutil
 from pathlib import Path
 
-from cperceptron._engine.extras import require
+from cperceptron._support.extras import require
 from cperceptron.table.column import quoted
 
 _WINDOWS = ["cp932", "gb18030", "cp949", "cp950", *(f"cp{page}" for page in range(1250, 1258))]

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cperceptron._engine import weighting
-from cperceptron._engine.extras import require
+from cperceptron._data import weighting
+from cperceptron._support.extras import require
 from cperceptron.table.categories import Categories
 from cperceptron.table.column import Column
 from cperceptron.table.features import Findings

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cperceptron import load
-from cperceptron._engine.files import replacing
+from cperceptron._support.files import replacing
 from cperceptron.cli import inputs, summary
 from cperceptron.cli.layout import Expected
 from cperceptron.table import TableModel

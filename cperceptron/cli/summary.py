@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from cperceptron._engine.learner import Learner
+from cperceptron._linear.learner import Learner
 from cperceptron.cli.examples import Examples
 from cperceptron.table.column import quoted
 from cperceptron.table.features import Findings, Indicators

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from cperceptron._engine.extras import require
+from cperceptron._support.extras import require
 from cperceptron.table.column import PLAIN_NUMBER, Column, quoted
 from cperceptron.table.indexed import IndexedRows
 

@@ -13,13 +13,13 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from cperceptron._engine import threads
-from cperceptron._engine.extras import require
-from cperceptron._engine.files import replacing
-from cperceptron._engine.learner import Learner
-from cperceptron._engine.options import Options
-from cperceptron._engine.progress import epoch_bar
-from cperceptron._engine.training import fit
+from cperceptron._linear.learner import Learner
+from cperceptron._linear.options import Options
+from cperceptron._linear.training import fit
+from cperceptron._support import threads
+from cperceptron._support.extras import require
+from cperceptron._support.files import replacing
+from cperceptron._support.progress import epoch_bar
 from cperceptron.cli import examples, inputs, summary
 from cperceptron.cli.layout import Expected
 from cperceptron.cli.predict import predictions

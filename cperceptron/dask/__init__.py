@@ -1,6 +1,6 @@
 """Training and predicting on Dask arrays and data frames. Needs the `dask` extra."""
 
-from cperceptron._engine import extras
+from cperceptron._support import extras
 
 extras.require("dask.dataframe", "dask")
 extras.require("distributed", "dask")

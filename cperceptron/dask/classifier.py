@@ -13,9 +13,8 @@ import pandas as pd
 from dask.dataframe.utils import make_meta
 from sklearn.metrics import accuracy_score
 
-from cperceptron._engine import partitions
-from cperceptron._engine.learner import Learner
-from cperceptron.dask import inputs, rounds
+from cperceptron._linear.learner import Learner
+from cperceptron.dask import inputs, partitions, rounds
 from cperceptron.sklearn import PerceptronClassifier
 
 if TYPE_CHECKING:
@@ -23,8 +22,8 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
-    from cperceptron._engine.options import Options
-    from cperceptron._engine.training import OnEpoch
+    from cperceptron._linear.options import Options
+    from cperceptron._linear.training import OnEpoch
 
 
 class DaskPerceptronClassifier(PerceptronClassifier):

@@ -12,7 +12,7 @@ import dask.threaded
 import dask.utils
 import distributed
 
-from cperceptron._engine import threads
+from cperceptron._support import threads
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence

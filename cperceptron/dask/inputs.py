@@ -13,7 +13,7 @@ from dask.core import flatten
 from dask.highlevelgraph import HighLevelGraph
 from distributed import futures_of
 
-from cperceptron._engine import arrays
+from cperceptron._data import arrays
 from cperceptron.dask.graphs import Parts
 
 

@@ -8,15 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cperceptron._engine import grouping, labels, mixing, partitions, randomness, training, weighting
-from cperceptron._engine.learner import Learner
-from cperceptron._engine.partitions import Census, Shard
+from cperceptron._data import labels, weighting
+from cperceptron._linear import training
+from cperceptron._linear.learner import Learner
+from cperceptron._support import randomness
+from cperceptron.dask import grouping, mixing, partitions
+from cperceptron.dask.partitions import Census, Shard
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from cperceptron._core.kernels import Table
-    from cperceptron._engine.options import Options
+    from cperceptron._linear.options import Options
     from cperceptron.dask.graphs import Parts
 
 MOST_HELD_BYTES = 2**28  # Without a cluster, larger data is read again in each round.

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cperceptron._engine.extras import require
-from cperceptron._engine.labels import encode, encode_two
-from cperceptron._engine.rows import dense_array
+from cperceptron._data.labels import encode, encode_two
+from cperceptron._data.rows import dense_array
+from cperceptron._support.extras import require
 from cperceptron.diagnose.result import Separability
 
 if TYPE_CHECKING:

@@ -1,6 +1,6 @@
 """Pictures of a model and of its training. Each function takes an optional `ax` and returns the axes."""
 
-from cperceptron._engine.extras import require
+from cperceptron._support.extras import require
 
 require("matplotlib", "plot")
 

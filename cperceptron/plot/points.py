@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from cperceptron._engine.rows import dense_array
+from cperceptron._data.rows import dense_array
 from cperceptron.plot.geometry import Floats
 from cperceptron.plot.style import COLOURS, PLAIN_TEXT, colour, marker
 

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
 from numpy.typing import NDArray
 
-from cperceptron._engine.labels import encode, encode_as, encode_two
+from cperceptron._data.labels import encode, encode_as, encode_two
 from cperceptron.perceptron import Perceptron
 from cperceptron.plot.geometry import Floats, region, segment
 from cperceptron.plot.points import Points, as_lines, read_features

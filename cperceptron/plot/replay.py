@@ -10,7 +10,7 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from cperceptron._engine.labels import encode_as
+from cperceptron._data.labels import encode_as
 from cperceptron.perceptron import Perceptron
 from cperceptron.plot.geometry import Floats, segment
 from cperceptron.plot.points import Points, as_lines, read_features

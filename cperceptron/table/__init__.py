@@ -1,6 +1,6 @@
 """Models that carry their own preparation of raw columns, as `cperceptron train` writes them."""
 
-from cperceptron._engine.extras import require
+from cperceptron._support.extras import require
 
 require("pyarrow", "cli")
 

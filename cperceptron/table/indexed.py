@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cperceptron._engine.extras import require
+from cperceptron._support.extras import require
 from cperceptron.table.column import Column
 from cperceptron.table.features import Findings
 from cperceptron.table.source import Table

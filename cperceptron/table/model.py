@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cperceptron._engine import modelfile
-from cperceptron._engine.learner import Learner
+from cperceptron._linear.learner import Learner
+from cperceptron._support import modelfile
 from cperceptron.table.categories import UNSEEN, Categories
 from cperceptron.table.column import MISSING, Column
 from cperceptron.table.features import Findings, Indicators

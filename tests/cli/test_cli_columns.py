@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cperceptron._engine import modelfile
+from cperceptron._support import modelfile
 from cperceptron.cli import examples
 from cperceptron.table import features
 

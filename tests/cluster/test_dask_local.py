@@ -15,8 +15,7 @@ from sklearn.datasets import load_digits, load_iris
 from sklearn.exceptions import NotFittedError
 
 import cperceptron
-from cperceptron._engine import grouping
-from cperceptron.dask import DaskPerceptronClassifier, rounds
+from cperceptron.dask import DaskPerceptronClassifier, grouping, rounds
 from cperceptron.sklearn import PerceptronClassifier
 
 CHUNKS = (70, 30, 100, 45, 55, 100)  # more than one level of the tree

@@ -14,9 +14,8 @@ import pytest
 import scipy.sparse
 from distributed import Client, LocalCluster
 
-from cperceptron._engine import partitions
-from cperceptron._engine.options import Options
-from cperceptron.dask import DaskPerceptronClassifier
+from cperceptron._linear.options import Options
+from cperceptron.dask import DaskPerceptronClassifier, partitions
 
 RNG = np.random.default_rng(0)
 X = RNG.standard_normal((3000, 8))

@@ -8,7 +8,7 @@ from strategies import blobs, row_weights, table
 from test_twins import assert_same, check_classifier, check_perceptron, state
 
 from cperceptron import Perceptron
-from cperceptron._engine import threads
+from cperceptron._support import threads
 from cperceptron.sklearn import PerceptronClassifier
 
 

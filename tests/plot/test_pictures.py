@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from cperceptron import Perceptron, bin_perceptron, fit_many
-from cperceptron._engine import training
-from cperceptron._engine.options import Options
+from cperceptron._linear import training
+from cperceptron._linear.options import Options
 from cperceptron.datasets import gaussians
 
 pytest.importorskip("matplotlib")

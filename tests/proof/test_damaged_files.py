@@ -18,7 +18,7 @@ from strategies import blobs
 from test_twins import weights_of
 
 from cperceptron import Perceptron, load
-from cperceptron._engine import modelfile
+from cperceptron._support import modelfile
 from cperceptron.sklearn import PerceptronClassifier
 
 TABLES = Path(__file__).parents[1] / "table"

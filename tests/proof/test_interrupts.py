@@ -17,7 +17,7 @@ from strategies import table
 from test_twins import assert_same, check_classifier, check_perceptron, check_predictions, state
 
 from cperceptron import ConvergenceError, Perceptron, bin_perceptron, fit_many
-from cperceptron._engine import threads
+from cperceptron._support import threads
 from cperceptron.sklearn import PerceptronClassifier
 
 pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 import cperceptron
-from cperceptron._engine import modelfile
+from cperceptron._support import modelfile
 from cperceptron.cli import main
 
 HERE = Path(__file__).parent

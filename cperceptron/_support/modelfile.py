@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cperceptron._engine import files
+from cperceptron._support import files
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

@@ -6,16 +6,18 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from cperceptron import _core
-from cperceptron._engine import labels, randomness, rows, tables, threads, weighting
-from cperceptron._engine.batch import Batch
-from cperceptron._engine.epochs import Epochs
-from cperceptron._engine.learner import Learner, n_vectors
-from cperceptron._engine.stopping import Patience
+from cperceptron._data import labels, rows, weighting
+from cperceptron._data.batch import Batch
+from cperceptron._linear import tables
+from cperceptron._linear.epochs import Epochs
+from cperceptron._linear.learner import Learner, n_vectors
+from cperceptron._linear.stopping import Patience
+from cperceptron._support import randomness, threads
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from cperceptron._engine.options import Options
+    from cperceptron._linear.options import Options
 
     OnEpoch = Callable[[Learner, dict[str, Any]], object]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from cperceptron._engine import extras
+from cperceptron._support import extras
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._engine import checks, threads
+from cperceptron._support import checks, threads
 
 
 @dataclass(frozen=True, kw_only=True)

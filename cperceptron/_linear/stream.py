@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 from numpy import ndarray  # For one row, looking it up in `np` would show.
 
 from cperceptron import _core
-from cperceptron._engine import labels, rows, training
-from cperceptron._engine.batch import Batch
+from cperceptron._data import labels, rows
+from cperceptron._data.batch import Batch
+from cperceptron._linear import training
 
 if TYPE_CHECKING:
-    from cperceptron._engine.learner import Learner
-    from cperceptron._engine.options import Options
+    from cperceptron._linear.learner import Learner
+    from cperceptron._linear.options import Options
 
 
 class Stream:

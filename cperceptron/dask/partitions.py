@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from cperceptron._engine import arrays, labels, rows, sparse, tables, weighting
-from cperceptron._engine.batch import Batch
-from cperceptron._engine.epochs import Epochs
-from cperceptron._engine.mixing import Outcome
+from cperceptron._data import arrays, labels, rows, sparse, weighting
+from cperceptron._data.batch import Batch
+from cperceptron._linear import tables
+from cperceptron._linear.epochs import Epochs
+from cperceptron.dask.mixing import Outcome
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from cperceptron._core.kernels import Table
-    from cperceptron._engine.mixing import Weights
-    from cperceptron._engine.options import Options
+    from cperceptron._linear.options import Options
+    from cperceptron.dask.mixing import Weights
 
 
 class Partition(NamedTuple):

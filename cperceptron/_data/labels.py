@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cperceptron._engine import arrays, threads
+from cperceptron._data import arrays
+from cperceptron._support import threads
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

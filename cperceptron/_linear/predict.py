@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._engine import threads
+from cperceptron._support import threads
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from cperceptron._core.kernels import Table
-    from cperceptron._engine.rows import Data
+    from cperceptron._data.rows import Data
 
 
 def scores(table: Table, data: Data) -> NDArray[np.float64]:

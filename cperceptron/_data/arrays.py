@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from cperceptron._engine import threads
+from cperceptron._support import threads
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cperceptron._engine import checks
+from cperceptron._support import checks
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping

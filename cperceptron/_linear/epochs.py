@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._engine import randomness, rows, threads
+from cperceptron._data import rows
+from cperceptron._support import randomness, threads
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

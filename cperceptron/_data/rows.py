@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._engine import arrays, sparse, threads
+from cperceptron._data import arrays, sparse
+from cperceptron._support import threads
 
 if TYPE_CHECKING:
     from collections.abc import Callable

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._engine import predict, rows, threads, weighting
+from cperceptron._data import rows, weighting
+from cperceptron._linear import predict
+from cperceptron._support import threads
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

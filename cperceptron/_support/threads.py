@@ -10,7 +10,7 @@ import threading
 from functools import partial
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
-from cperceptron._engine import checks
+from cperceptron._support import checks
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence

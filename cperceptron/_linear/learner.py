@@ -8,13 +8,15 @@ import numpy as np
 from numpy import ndarray  # For one row, looking it up in `np` would show.
 
 from cperceptron import _core
-from cperceptron._engine import checks, labels, predict, randomness, rows, tables, threads
+from cperceptron._data import labels, rows
+from cperceptron._linear import predict, tables
+from cperceptron._support import checks, randomness, threads
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from cperceptron._core.kernels import Table
-    from cperceptron._engine.modelfile import State
+    from cperceptron._support.modelfile import State
 
 NAME = "PerceptronClassifier"  # what errors call the model
 STOP_REASONS = ("no_updates", "no_progress", "max_iter", "callback")

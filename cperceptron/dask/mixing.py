@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from cperceptron._core.kernels import Table
-    from cperceptron._engine.learner import Learner
+    from cperceptron._linear.learner import Learner
 
     Weights = tuple[NDArray[np.float64], NDArray[np.float64]]
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._engine import arrays, checks, threads
+from cperceptron._data import arrays
+from cperceptron._support import checks, threads
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

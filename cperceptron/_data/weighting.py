@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cperceptron._engine import arrays
+from cperceptron._data import arrays
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

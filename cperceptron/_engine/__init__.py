@@ -1,1 +1,0 @@
-"""What every interface shares. It needs NumPy alone, and decides what the core loops over."""
