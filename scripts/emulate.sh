@@ -8,7 +8,8 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-DIGESTS=(-m pytest -q --noconftest source/tests/test_digests.py)
+# Without the project's addopts, whose worker processes would run outside the emulator.
+DIGESTS=(-m pytest -q --noconftest -o addopts= source/tests/linear/test_digests.py)
 
 # Each CPU must pick the build that it can run. Nehalem is the oldest that current NumPy supports.
 check_old_cpus() {

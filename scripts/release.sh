@@ -35,7 +35,7 @@ check_git() {
     git -C checkout add .
     git -C checkout -c user.name=release -c user.email=release@localhost commit --quiet -m "Try an install"
     environment from-git "git+file://$WORK/checkout" pytest
-    from-git/bin/pytest -q --noconftest source/tests/test_digests.py
+    from-git/bin/pytest -q --noconftest -o addopts= source/tests/linear/test_digests.py
 }
 
 # The oldest release series that pyproject.toml allows, of the build tools and the dependencies alike.

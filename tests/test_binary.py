@@ -4,10 +4,10 @@ from itertools import islice
 import numpy as np
 import pytest
 import reference
+from comparisons import assert_same
 from hypothesis import given
 from hypothesis import strategies as st
 from strategies import GATE, rates, table, tables
-from test_twins import assert_same
 
 from cperceptron import ConvergenceError, Perceptron, bin_perceptron, binary
 
@@ -111,7 +111,7 @@ def test_other_labels_are_named_with_their_row(label):
 
 
 @given(tables(), rates, st.sampled_from([0.01, 0.2, 0.4]), st.integers(1, 8))
-def test_equals_the_twin(build, data, r, k, max_epochs):
+def test_equals_the_reference(build, data, r, k, max_epochs):
     X, y, store = data
     run = reference.textbook_epochs(X.tolist(), y.tolist(), [0.0] * (X.shape[1] + 1), r, "negative")
     passes = [(vector, errors / len(X)) for vector, _, errors in islice(run, max_epochs)]

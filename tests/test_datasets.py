@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from test_twins import assert_same
+from comparisons import assert_same
 
 from cperceptron.datasets import gaussians
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
+from comparisons import assert_same, state
 from strategies import L, overlapping, table
-from test_twins import assert_same, state
 
 from cperceptron import Perceptron, fit_many
 

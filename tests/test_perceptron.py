@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from comparisons import assert_same, check_perceptron, next_draws, state, weights_of
 from hypothesis import given
 from hypothesis import strategies as st
 from strategies import GATE, TIES, A, L, overlapping, rates, seeds, separated, table, tables
-from test_twins import assert_same, check_perceptron, next_draws, state, weights_of
 
 from cperceptron import Perceptron
 
@@ -140,7 +140,7 @@ def test_weights_may_be_changed_in_place():
 
 
 @given(tables(), rates, seeds, st.booleans(), st.sampled_from(TIES), st.integers(1, 5))
-def test_equals_the_twin_and_goes_on_with_new_settings(build, data, lr, seed, shuffle, tie, max_epochs):
+def test_equals_the_reference_and_goes_on_with_new_settings(build, data, lr, seed, shuffle, tie, max_epochs):
     X, y, store = data
     model = Perceptron(X.shape[1], lr, max_epochs, seed, shuffle=shuffle, tie=tie)
     check_perceptron(model, X, y, store(X))

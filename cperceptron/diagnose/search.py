@@ -17,8 +17,8 @@ import numpy as np
 from scipy.optimize import linprog
 
 from cperceptron.diagnose import exact
+from cperceptron.diagnose.certificates import hulls_overlap, least_score
 from cperceptron.diagnose.exact import Floats, Proposal, Rows
-from cperceptron.diagnose.proofs import least_score, surely_overlap
 from cperceptron.diagnose.result import Separability, hyperplane_name, name_rows
 
 Solver = Callable[[Floats, Floats, float], Proposal]
@@ -50,7 +50,7 @@ def _search(X: Floats, signs: Floats, deadline: float) -> Separability:
                 margin = least / math.hypot(*w)
                 reason = f"a {shape} divides the classes with a margin of {margin:.3g}"
                 return Separability(True, reason, w, b, margin, _update_bound(X, w, b, least))
-        elif len(support) and (solve is exact.solve or surely_overlap(X[support], signs[support])):
+        elif len(support) and (solve is exact.solve or hulls_overlap(X[support], signs[support])):
             rows = np.sort(support)
             reason = f"no {shape} puts {name_rows(rows)} all on their own class's side"
             return Separability(False, reason, rows=rows)

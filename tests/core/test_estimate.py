@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 import reference
+from comparisons import check_classifier, check_perceptron, starting_from
 from strategies import TIES, VALUES, table
-from test_twins import check_classifier, check_perceptron, starting_from
 
 from cperceptron import Perceptron
 
@@ -106,7 +106,7 @@ def test_perceptron_refuses_exactly_the_runs_in_which_a_plain_score_overflows(bu
         X[:, -1] = 1e100, 1e100, -1e100, 1e250
         try:
             check_perceptron(Perceptron(n_features, 1, 2, seed), X, y)
-        except OverflowError:  # from the twin, which runs first
+        except OverflowError:  # from the reference, which runs first
             refused += 1
             with pytest.raises(ValueError, match="overflow"):
                 Perceptron(n_features, 1, 2, seed).fit(X, 2 * y - 1)

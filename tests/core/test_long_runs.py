@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import reference
 import scipy.sparse as sp
+from comparisons import assert_same, check_classifier, check_perceptron, weights_of
 from strategies import row_weights, table
-from test_twins import assert_same, check_classifier, check_perceptron, weights_of
 
 from cperceptron import ConvergenceError, Perceptron, bin_perceptron
 from cperceptron.sklearn import PerceptronClassifier

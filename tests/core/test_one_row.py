@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from comparisons import assert_same, state, weights_of
 from hypothesis import given
 from hypothesis import strategies as st
 from strategies import DENSE, TIES, rules, table, tables
-from test_twins import assert_same, state, weights_of
 
 from cperceptron import Perceptron
 from cperceptron.sklearn import PerceptronClassifier

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
+from comparisons import check_classifier, check_perceptron, check_predictions, starting_from
 from strategies import SPARSE, TIES, row_weights, table
-from test_twins import check_classifier, check_perceptron, check_predictions, starting_from
 
 from cperceptron import Perceptron
 
@@ -71,7 +71,7 @@ def test_every_kind_of_row(build, dtype, n_classes, store):
 @pytest.mark.parametrize("store", ["dense", "CSR"])
 @pytest.mark.parametrize("n_classes", [2, 3, 11])
 def test_tables_too_large_to_pad_or_to_cache(build, n_classes, store):
-    # Columns of zeros change no score, so the twin need only see the others.
+    # Columns of zeros change no score, so the reference need only see the others.
     X, y = table(30, 6, n_classes)
     narrow = check_classifier(X, y)
     width = 140_000 if n_classes == 2 else 140_000 // n_classes

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from test_twins import next_draws
+from comparisons import next_draws
 
 from cperceptron import Perceptron
 

@@ -11,7 +11,7 @@ from cperceptron.datasets import gaussians
 
 pytest.importorskip("scipy")
 
-from cperceptron.diagnose import exact, proofs, search
+from cperceptron.diagnose import certificates, exact, search
 
 GATES = [[0, 0], [0, 1], [1, 0], [1, 1]]
 
@@ -170,16 +170,16 @@ def test_a_wrong_answer_from_the_solver_is_not_believed(monkeypatch, w):
     assert separability(GATES, [0, 1, 1, 0]).separable is False
 
 
-def test_the_overlap_proof_sees_a_hair():
+def test_the_overlap_check_sees_a_gap_of_one_ulp():
     signs = np.array([1.0, 1.0, -1.0])
-    assert proofs.surely_overlap(np.array([[0.0, 0], [2, 2], [1, 1]]), signs)
-    assert not proofs.surely_overlap(np.array([[0.0, 0], [2, 2], [1, 1 + 2**-52]]), signs)
+    assert certificates.hulls_overlap(np.array([[0.0, 0], [2, 2], [1, 1]]), signs)
+    assert not certificates.hulls_overlap(np.array([[0.0, 0], [2, 2], [1, 1 + 2**-52]]), signs)
     signs = np.array([1.0, 1.0, 1.0, -1.0])
-    assert proofs.surely_overlap(np.array([[0, 0], [2, 2], [2, 0], [1, 1 - 1e-9]]), signs)
-    assert not proofs.surely_overlap(np.array([[0, 0], [2, 2], [2, 0], [1, 1 + 2**-52]]), signs)
+    assert certificates.hulls_overlap(np.array([[0, 0], [2, 2], [2, 0], [1, 1 - 1e-9]]), signs)
+    assert not certificates.hulls_overlap(np.array([[0, 0], [2, 2], [2, 0], [1, 1 + 2**-52]]), signs)
 
 
-def test_wide_one_hot_data_is_proved_without_whole_numbers(monkeypatch):
+def test_wide_one_hot_data_is_decided_without_exact_arithmetic(monkeypatch):
     monkeypatch.setattr(exact, "MAX_FEATURES", 0)
     rng = np.random.default_rng(3)
     X = np.column_stack([rng.normal(size=(2000, 70)), 0.3 * np.eye(6)[rng.integers(0, 6, 2000)]])

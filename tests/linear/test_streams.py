@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from comparisons import assert_same, check_classifier, check_predictions, state, weights_of
 from hypothesis import given
 from hypothesis import strategies as st
 from strategies import DENSE, SPARSE, blobs, row_weights, rules, seeds, table, tables
-from test_twins import assert_same, check_classifier, check_predictions, state, weights_of
 
 from cperceptron.sklearn import PerceptronClassifier
 

@@ -62,12 +62,12 @@ def test_workers_give_the_local_result(client, X, y, options):
 def test_the_order_of_finishing_does_not_matter(monkeypatch):
     expected, train, finished = learned_locally(cut(X), Y), partitions.Shard.train, []
 
-    def dawdle(shard, *arguments):
+    def delayed(shard, *arguments):
         time.sleep(np.random.default_rng().uniform(0, 0.02))
         finished.append(threading.get_ident())
         return train(shard, *arguments)
 
-    monkeypatch.setattr(partitions.Shard, "train", dawdle)
+    monkeypatch.setattr(partitions.Shard, "train", delayed)
     with dask.config.set(scheduler="threads", num_workers=9):
         assert learned(cut(X), Y) == expected
     assert len(set(finished)) > 2

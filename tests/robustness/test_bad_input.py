@@ -8,8 +8,8 @@ import pandas as pd
 import polars as pl
 import pytest
 import scipy.sparse as sp
+from comparisons import assert_same, starting_from, state
 from strategies import DENSE, GATE, table
-from test_twins import assert_same, starting_from, state
 
 from cperceptron import Perceptron, bin_perceptron, fit_many
 from cperceptron.sklearn import PerceptronClassifier

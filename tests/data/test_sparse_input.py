@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from comparisons import assert_same, check_classifier, check_predictions, state
 from strategies import table, with_index_type
-from test_twins import assert_same, check_classifier, check_predictions, state
 
 from cperceptron.sklearn import PerceptronClassifier
 

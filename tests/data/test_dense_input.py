@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from comparisons import assert_same, check_classifier, check_perceptron, check_predictions, state
 from strategies import DENSE, blobs, table
-from test_twins import assert_same, check_classifier, check_perceptron, check_predictions, state
 
 from cperceptron import Perceptron
 from cperceptron.sklearn import PerceptronClassifier

@@ -1,4 +1,4 @@
-"""The plain Python twin: the arithmetic and the rules, with nothing done for speed.
+"""The plain Python reference: the arithmetic and the rules, with nothing done for speed.
 
 Rows are lists of floats, labels are class numbers, and a vector is its weights and then its bias.
 """

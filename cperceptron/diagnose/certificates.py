@@ -33,7 +33,7 @@ def least_score(X: Floats, signs: Floats, w: Floats, b: float) -> float:
     return float(scores.min())
 
 
-def surely_overlap(X: Floats, signs: Floats) -> bool:
+def hulls_overlap(X: Floats, signs: Floats) -> bool:
     """True only if positive shares exist with sum(share) = 1 and sum(share * sign * (x, 1)) = 0."""
     equations = signed_rows(X, signs)[0].T
     square = _independent(equations[(equations != 0).any(axis=1)], len(X) - 1)

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from comparisons import assert_same, check_classifier, check_perceptron, check_predictions, state
 from strategies import table
-from test_twins import assert_same, check_classifier, check_perceptron, check_predictions, state
 
 from cperceptron import ConvergenceError, Perceptron, bin_perceptron, fit_many
 from cperceptron._support import threads

@@ -1,4 +1,4 @@
-"""The plain twin as two models that last from call to call. Labels are class numbers.
+"""The reference as two models that keep their state between calls. Labels are class numbers.
 
 Methods bind new values and never change old ones, so a shallow copy is a snapshot. A generator is
 therefore kept as its state.
@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 import reference
-from test_twins import until_no_update
+from comparisons import until_no_update
 
 
 def resumed(state):

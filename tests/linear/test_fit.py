@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from comparisons import assert_same, check_classifier, state, weights_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import linear_model
 from strategies import CLASSIC, DENSE, GATE, SPARSE, A, L, blobs, row_weights, rules, seeds, table, tables
-from test_twins import assert_same, check_classifier, state, weights_of
 
 from cperceptron import Perceptron
 from cperceptron.sklearn import PerceptronClassifier
@@ -43,7 +43,7 @@ def test_li_hangs_example_with_a_row_of_no_weight():
 
 @settings(max_examples=200)
 @given(tables((2, 3, 5), DENSE | SPARSE), rules, st.sampled_from(KEEPS), st.none() | seeds, st.none() | seeds)
-def test_equals_the_twin(build, data, rule, keep, order_seed, weight_seed):
+def test_equals_the_reference(build, data, rule, keep, order_seed, weight_seed):
     X, y, store = data
     weights = None if weight_seed is None else row_weights(len(X), weight_seed)
     order = {"shuffle": False} if order_seed is None else {"random_state": order_seed}

@@ -1,7 +1,7 @@
 """The same bits everywhere: digests of fixed fits, which every platform and build must reproduce.
 
-NumPy and pytest are enough: `pytest --noconftest tests/test_digests.py`. After a deliberate change to
-the arithmetic or the stopping rules, run this file as a script to print new digests.
+NumPy and pytest are enough: `pytest --noconftest -o addopts= tests/linear/test_digests.py`. After a
+deliberate change to the arithmetic or the stopping rules, run this file as a script to print new digests.
 """
 
 import hashlib

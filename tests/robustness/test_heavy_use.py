@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from comparisons import assert_same, check_predictions, state
 from strategies import table
-from test_twins import assert_same, check_predictions, state
 
 from cperceptron import ConvergenceError, Perceptron, bin_perceptron, fit_many, load
 from cperceptron.sklearn import PerceptronClassifier

@@ -1,12 +1,10 @@
-"""Fits a model and its plain Python twin alike, and compares them bit for bit. Other tests use these."""
+"""Fit a model and the plain Python reference alike, and compare them bit for bit."""
 
 import copy
 from itertools import islice
 
 import numpy as np
-import pytest
 import reference
-from strategies import table
 
 from cperceptron import Perceptron
 from cperceptron.sklearn import PerceptronClassifier
@@ -129,21 +127,3 @@ def check_classifier(X, y, stored=None, weights=None, start=None, **options):
     assert (model.n_iter_, model.converged_) == (len(updates), not wrong(expected))
     check_predictions(model, X, stored)
     return model
-
-
-@pytest.mark.parametrize("other", [[-0.0, 1], [0, np.nextafter(1, 2)], [0, np.nan], [[0, 1]], [0]])
-def test_the_comparison_misses_nothing(other):
-    with pytest.raises(AssertionError):
-        assert_same({"w": other}, {"w": [0.0, 1.0]})
-
-
-def test_the_twins_average_is_the_mean_of_the_weights_after_each_visit():
-    X, y = table(30, 3)
-    rows, labels, vector, visited = X.tolist(), y.tolist(), [0.0] * 4, []
-    for x, label in zip(rows, labels, strict=True):
-        vector, *_ = next(reference.textbook_epochs([x], [label], vector, 0.1, "mistake"))
-        visited.append(vector)
-    last, mean, *_ = next(
-        reference.classifier_epochs(rows, labels, [1] * 30, [[0.0] * 4], 0.1, 0, True, True)
-    )
-    assert last == [vector] and mean[0] == pytest.approx(np.mean(visited, axis=0))

@@ -52,15 +52,15 @@ def with_index_type(matrix, dtype):
 
 
 def unaligned(X):
-    twin = np.ndarray(X.shape, X.dtype, bytearray(X.nbytes + 1), offset=1)
-    twin[:] = X
-    return twin
+    copy = np.ndarray(X.shape, X.dtype, bytearray(X.nbytes + 1), offset=1)
+    copy[:] = X
+    return copy
 
 
 def read_only(X):
-    twin = X.copy()
-    twin.flags.writeable = False
-    return twin
+    copy = X.copy()
+    copy.flags.writeable = False
+    return copy
 
 
 DENSE = {

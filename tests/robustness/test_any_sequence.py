@@ -1,4 +1,4 @@
-"""Whatever is done to a model, in whatever order, it equals its plain twin bit for bit."""
+"""Whatever is done to a model, in whatever order, it equals the reference bit for bit."""
 
 import copy
 import pickle
@@ -6,13 +6,13 @@ import pickle
 import numpy as np
 import pytest
 import reference
+from comparisons import assert_same, weights_of
 from effort import examples, seeded
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
-from lasting_twins import Classifier, Textbook
+from reference_models import Classifier, Textbook
 from sklearn.exceptions import NotFittedError
 from strategies import DENSE, SPARSE, TIES, VALUES, row_weights, seeds
-from test_twins import assert_same, weights_of
 
 from cperceptron import Perceptron, _core, load
 from cperceptron.sklearn import PerceptronClassifier
@@ -20,7 +20,7 @@ from cperceptron.sklearn import PerceptronClassifier
 BUILDS = [_core.load(name) for name in _core.available()]
 KINDS = [*VALUES.values(), lambda rng, shape: rng.integers(-1, 2, shape) * 1e160]  # The last overflows.
 LABELS = [np.arange(9), np.arange(9) * 4.0 - 3, np.array([*"abcdefghi"]), np.array([*"abcdefghi"], object)]
-SPOILERS = [
+BAD_INPUTS = [
     lambda X, y: (np.vstack([X[1:], X[:1] * np.nan]), y),
     lambda X, y: (np.full_like(X, -np.inf), y),
     lambda X, y: (np.ma.masked_array(X, True), y),
@@ -39,7 +39,7 @@ class Machine(RuleBasedStateMachine):
 
     def __init__(self, path):
         super().__init__()
-        self.path, self.left_behind = path, []
+        self.path, self.earlier_models = path, []
 
     @initialize(seed=seeds)
     def begin(self, seed):
@@ -65,30 +65,32 @@ class Machine(RuleBasedStateMachine):
 
     def attempt(self, plain, real):
         """Both succeed, or both overflow and stay as they were."""
-        before = copy.copy(self.twin)
+        before = copy.copy(self.expected)
         try:
             plain()
         except OverflowError:
-            self.twin = before
+            self.expected = before
             with pytest.raises(ValueError, match="overflows"):
                 real()
         else:
             real()
 
-    def check_answers(self, model, twin, X, stored):
+    def check_answers(self, model, expected, X, stored):
         def plain():
-            scores.extend([reference.score(vector, x) for vector in twin.vectors] for x in X.tolist())
+            scores.extend([reference.score(vector, x) for vector in expected.vectors] for x in X.tolist())
 
         def real():
             numbers = model.predict(stored)
             tie = self.options.get("tie", "mistake")
-            assert_same(numbers, self.labels[[reference.predict(twin.vectors, x, tie) for x in X.tolist()]])
+            assert_same(
+                numbers, self.labels[[reference.predict(expected.vectors, x, tie) for x in X.tolist()]]
+            )
             assert_same(model.decision_function(stored).reshape(len(X), -1), scores)
 
         scores = []
         self.attempt(plain, real)
 
-    def revived(self, model, way):
+    def round_trip(self, model, way):
         if way == "file":
             model.save(self.path)
             return load(self.path)
@@ -97,16 +99,16 @@ class Machine(RuleBasedStateMachine):
     # Looking is a step of its own, because it refreshes caches that a fault might leave stale.
     @rule()
     def look(self):
-        self.check(self.model, self.twin)
+        self.check(self.model, self.expected)
 
     @rule(seed=seeds)
     def predict(self, seed):
         X, stored, _ = self.batch(seed)
-        if self.twin is None:
+        if self.expected is None:
             with pytest.raises(NotFittedError):
                 self.model.predict(stored)
         else:
-            self.check_answers(self.model, self.twin, X, stored)
+            self.check_answers(self.model, self.expected, X, stored)
             with pytest.raises(ValueError):
                 self.model.predict(np.hstack([X, X]))
 
@@ -119,16 +121,16 @@ class Machine(RuleBasedStateMachine):
 
     @rule(way=st.sampled_from(["file", "pickle", "deepcopy"]))
     def go_on_with_a_copy(self, way):
-        if self.twin is not None or way != "file":
-            self.left_behind.append((self.model, copy.copy(self.twin)))
-            self.model = self.revived(self.model, way)
+        if self.expected is not None or way != "file":
+            self.earlier_models.append((self.model, copy.copy(self.expected)))
+            self.model = self.round_trip(self.model, way)
 
     @rule(seed=seeds)
     def refuse_bad_input(self, seed):
         X, _, y = self.batch(seed)
         call = self.pick([*self.trainers(), self.model.score])
         with pytest.raises((TypeError, ValueError)):
-            call(*self.pick(SPOILERS)(X, self.labels[y]))
+            call(*self.pick(BAD_INPUTS)(X, self.labels[y]))
 
     @rule(seed=seeds)
     def refuse_a_bad_attribute(self, seed):
@@ -142,8 +144,8 @@ class Machine(RuleBasedStateMachine):
 
     def teardown(self):
         if hasattr(self, "model"):
-            for model, twin in [*self.left_behind, (self.model, self.twin)]:
-                self.check(model, twin)
+            for model, expected in [*self.earlier_models, (self.model, self.expected)]:
+                self.check(model, expected)
 
 
 class PerceptronMachine(Machine):
@@ -154,27 +156,27 @@ class PerceptronMachine(Machine):
     def create(self):
         seed = self.pick(range(99))
         self.model = Perceptron(self.n_features, seed=seed, **self.options)
-        self.twin, self.labels = Textbook(self.n_features, seed), np.array([-1, 1])
+        self.expected, self.labels = Textbook(self.n_features, seed), np.array([-1, 1])
 
     def trainers(self):
         return [self.model.fit]
 
-    def check(self, model, twin):
-        assert_same(weights_of(model), twin.vectors)
-        assert (model.accuracy_history, model.updates_history) == (twin.accuracies, twin.updates)
-        assert (model.epochs_ran, model.converged) == (twin.epochs, twin.updates[-1:] == [0])
-        assert (None if model.best_w is None else [*model.best_w, model.best_b]) == twin.pocket
-        assert model.rng.bit_generator.state == twin.rng
+    def check(self, model, expected):
+        assert_same(weights_of(model), expected.vectors)
+        assert (model.accuracy_history, model.updates_history) == (expected.accuracies, expected.updates)
+        assert (model.epochs_ran, model.converged) == (expected.epochs, expected.updates[-1:] == [0])
+        assert (None if model.best_w is None else [*model.best_w, model.best_b]) == expected.pocket
+        assert model.rng.bit_generator.state == expected.rng
 
     @rule(seed=seeds)
     def fit(self, seed):
-        X, stored, y = self.batch(seed, 1 if self.twin.epochs else 2)
-        labels = self.labels if self.twin.epochs else self.pick([self.labels, *LABELS])[:2]
+        X, stored, y = self.batch(seed, 1 if self.expected.epochs else 2)
+        labels = self.labels if self.expected.epochs else self.pick([self.labels, *LABELS])[:2]
         self.attempt(
-            lambda: self.twin.fit(X.tolist(), y.tolist(), **self.options),
+            lambda: self.expected.fit(X.tolist(), y.tolist(), **self.options),
             lambda: self.model.fit(stored, labels[y], trace=self.pick([False, True])),
         )
-        self.labels = labels if self.twin.epochs else self.labels
+        self.labels = labels if self.expected.epochs else self.labels
 
     @rule(seed=seeds, in_place=st.booleans())
     def set_weights(self, seed, in_place):
@@ -184,12 +186,12 @@ class PerceptronMachine(Machine):
         else:
             self.model.w = stored[0] if isinstance(stored, list) or stored.flags.writeable else X[0]
         self.model.b = self.pick([0, 0.1, np.float32(0.5)])
-        self.twin.vectors = [[*X[0].tolist(), float(self.model.b)]]
+        self.expected.vectors = [[*X[0].tolist(), float(self.model.b)]]
 
     @rule(seed=seeds)
     def replace_the_generator(self, seed):
         self.model.rng = np.random.default_rng(seed)
-        self.twin.rng = self.model.rng.bit_generator.state
+        self.expected.rng = self.model.rng.bit_generator.state
 
 
 class ClassifierMachine(Machine):
@@ -208,19 +210,19 @@ class ClassifierMachine(Machine):
     BAD = (("eta0", 0), ("margin", -1), ("keep", "all"), ("n_jobs", 0), ("class_weight", {"?": 1}))
 
     def create(self):
-        self.model, self.twin = PerceptronClassifier(**self.options), None
+        self.model, self.expected = PerceptronClassifier(**self.options), None
         self.labels = self.pick(LABELS)[: self.pick([2, 2, 3, 3, 4, 9])]
 
     def trainers(self):
         return [self.model.fit, lambda X, y: self.model.partial_fit(X, y, self.labels)]
 
-    def check(self, model, twin):
-        if twin is None:
+    def check(self, model, expected):
+        if expected is None:
             assert not hasattr(model, "coef_") and not hasattr(model, "n_features_in_")
             return
-        assert_same(weights_of(model), twin.vectors)
-        assert [(epoch["updates"], epoch["mistakes"]) for epoch in model.history_] == twin.history
-        assert (model.n_iter_, model.converged_) == (len(twin.history), twin.converged)
+        assert_same(weights_of(model), expected.vectors)
+        assert [(epoch["updates"], epoch["mistakes"]) for epoch in model.history_] == expected.history
+        assert (model.n_iter_, model.converged_) == (len(expected.history), expected.converged)
         assert model.classes_.tolist() == self.labels.tolist()
 
     def weights(self, seed, n_rows):
@@ -239,8 +241,8 @@ class ClassifierMachine(Machine):
         for part in [slice(i, i + 1) for i in range(len(X))][:4] if one_by_one else [slice(None)]:
 
             def plain(part=part):
-                self.twin = self.twin or Classifier(self.n_features, len(self.labels))
-                self.twin.partial_fit(X[part].tolist(), y[part].tolist(), listed[part], self.options)
+                self.expected = self.expected or Classifier(self.n_features, len(self.labels))
+                self.expected.partial_fit(X[part].tolist(), y[part].tolist(), listed[part], self.options)
 
             batch = (
                 stored[part],
@@ -250,61 +252,63 @@ class ClassifierMachine(Machine):
             )
             self.attempt(plain, lambda batch=batch: self.model.partial_fit(*batch))
 
-    @rule(seed=seeds, deed=st.sampled_from([None, None, None, "watch", "stop", "copy", "meddle", "raise"]))
-    def fit(self, seed, deed):
+    @rule(seed=seeds, action=st.sampled_from([None, None, None, "watch", "stop", "copy", "modify", "raise"]))
+    def fit(self, seed, action):
         X, stored, y = self.batch(seed, len(self.labels))
         weights, listed = self.weights(seed, len(X))
-        before, snapshots = copy.copy(self.twin), []
+        before, snapshots = copy.copy(self.expected), []
 
         def plain():
-            if self.twin is None or not self.options["warm_start"]:
-                self.twin = Classifier(self.n_features, len(self.labels))
-            self.twin.fit(X.tolist(), y.tolist(), listed, self.options, on_epoch)
+            if self.expected is None or not self.options["warm_start"]:
+                self.expected = Classifier(self.n_features, len(self.labels))
+            self.expected.fit(X.tolist(), y.tolist(), listed, self.options, on_epoch)
 
         def on_epoch():
-            snapshots.append(copy.copy(self.twin))
-            return deed in ("stop", "raise")
+            snapshots.append(copy.copy(self.expected))
+            return action in ("stop", "raise")
 
         def callback(model, _):
-            if not snapshots:  # The twin overflowed, and the model must too.
+            if not snapshots:  # The reference overflowed, and the model must too.
                 return False
-            twin = snapshots.pop(0)
-            if deed == "watch":
-                self.check(model, twin)
-                self.check_answers(model, twin, X, stored)
-            elif deed == "copy":
+            expected = snapshots.pop(0)
+            if action == "watch":
+                self.check(model, expected)
+                self.check_answers(model, expected, X, stored)
+            elif action == "copy":
                 model.callback = None  # It would not pickle. The fit under way keeps it.
-                self.left_behind.append((self.revived(model, self.pick(["file", "pickle", "deep"])), twin))
-            elif deed == "meddle":
+                self.earlier_models.append(
+                    (self.round_trip(model, self.pick(["file", "pickle", "deep"])), expected)
+                )
+            elif action == "modify":
                 with pytest.raises(RuntimeError, match="callback"):
-                    self.pick(meddlings)(model)
-            elif deed == "raise":
+                    self.pick(modifications)(model)
+            elif action == "raise":
                 raise KeyboardInterrupt
-            return deed == "stop"
+            return action == "stop"
 
-        meddlings = [
+        modifications = [
             lambda model: model.fit(X, self.labels[y]),
             lambda model: model.partial_fit(X[:1], self.labels[y[:1]]),
             lambda model: setattr(model, "intercept_", model.intercept_ + 1),
         ]
-        self.model.callback = deed and callback
+        self.model.callback = action and callback
         try:
             self.attempt(plain, lambda: self.model.fit(stored, self.labels[y], weights))
         except KeyboardInterrupt:
-            if deed != "raise":
+            if action != "raise":
                 raise
-            self.twin = before
+            self.expected = before
         self.model.callback = None
 
     @rule(seed=seeds)
     def set_weights(self, seed):
-        if self.twin is None:
+        if self.expected is None:
             return
-        vectors = self.kind(np.random.default_rng(seed), np.shape(self.twin.vectors))
+        vectors = self.kind(np.random.default_rng(seed), np.shape(self.expected.vectors))
         with pytest.raises(ValueError, match="shape"):
             self.model.coef_ = vectors
         self.model.coef_, self.model.intercept_ = vectors[:, :-1], vectors[:, -1]
-        self.twin.assign((vectors + 0.0).tolist())  # without -0.0
+        self.expected.assign((vectors + 0.0).tolist())  # without -0.0
 
 
 @pytest.mark.parametrize("machine", [PerceptronMachine, ClassifierMachine])

@@ -326,10 +326,10 @@ def test_to_local_save_pickle_and_clone(tmp_path):
     model.save(tmp_path / "model.npz")
     local, loaded = model.to_local(), cperceptron.load(tmp_path / "model.npz")
     assert type(local) is type(loaded) is PerceptronClassifier
-    for twin in local, loaded, pickle.loads(pickle.dumps(model)), clone(model).fit(X, y):
-        assert_same(twin, model)
-        assert twin.get_params() == model.get_params()
-        assert twin.feature_names_in_.tolist() == list(X.columns)
+    for other in local, loaded, pickle.loads(pickle.dumps(model)), clone(model).fit(X, y):
+        assert_same(other, model)
+        assert other.get_params() == model.get_params()
+        assert other.feature_names_in_.tolist() == list(X.columns)
     local.partial_fit(*dask.compute(X, y))
     assert_same(model, loaded)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from comparisons import assert_same, state
 from sklearn import linear_model
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
@@ -17,7 +18,6 @@ from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from test_twins import assert_same, state
 
 from cperceptron.sklearn import PerceptronClassifier
 
@@ -59,11 +59,11 @@ def test_attributes_have_scikit_learns_shapes(y):
 
 def test_a_clone_has_the_parameters_but_not_the_weights():
     model = PerceptronClassifier(margin=0.1, class_weight={0: 2}).partial_fit(X, Y, [0, 1, 2])
-    twin = clone(model)
-    assert twin.get_params() == model.get_params()
-    assert repr(twin) == "PerceptronClassifier(class_weight={0: 2}, margin=0.1)"
+    cloned = clone(model)
+    assert cloned.get_params() == model.get_params()
+    assert repr(cloned) == "PerceptronClassifier(class_weight={0: 2}, margin=0.1)"
     with pytest.raises(NotFittedError):
-        twin.predict(X)
+        cloned.predict(X)
 
 
 def test_in_a_pipeline():

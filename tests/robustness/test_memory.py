@@ -5,8 +5,8 @@ import contextlib
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from comparisons import assert_same, state
 from strategies import with_index_type
-from test_twins import assert_same, state
 
 from cperceptron import ConvergenceError, Perceptron, bin_perceptron, fit_many
 from cperceptron.sklearn import PerceptronClassifier

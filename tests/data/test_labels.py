@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from comparisons import assert_same, weights_of
 from strategies import blobs
-from test_twins import assert_same, weights_of
 
 from cperceptron.sklearn import PerceptronClassifier
 

@@ -1,4 +1,7 @@
-"""How hard the property tests here try. For a long run, set CPERCEPTRON_EXAMPLES and CPERCEPTRON_SEED."""
+"""How many examples the stateful and damaged-file tests try.
+
+For a long run, set CPERCEPTRON_EXAMPLES and CPERCEPTRON_SEED.
+"""
 
 import os
 

@@ -4,8 +4,8 @@ from contextlib import suppress
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from comparisons import assert_same, check_classifier, check_perceptron, state
 from strategies import blobs, row_weights, table
-from test_twins import assert_same, check_classifier, check_perceptron, state
 
 from cperceptron import Perceptron
 from cperceptron._support import threads
@@ -45,13 +45,13 @@ def test_the_classifier_keeps_to_that_number(eager_threads, monkeypatch, n_jobs,
     assert bool(started) == threaded
 
 
-def test_perceptron_in_threads_equals_the_twin(build, eager_threads):
+def test_perceptron_in_threads_equals_the_reference(build, eager_threads):
     check_perceptron(Perceptron(9, max_epochs=4), *table(300, 9, kind="tenths"))
 
 
 @pytest.mark.parametrize("store", [np.asarray, sp.csr_array])
 @pytest.mark.parametrize("n_classes", [2, 4])
-def test_the_classifier_in_threads_equals_the_twin(build, eager_threads, store, n_classes):
+def test_the_classifier_in_threads_equals_the_reference(build, eager_threads, store, n_classes):
     X, y = table(200, 9, n_classes, "tenths")
     check_classifier(X, y, store(X), row_weights(200, 0), n_jobs=3, keep="best")
 

@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from comparisons import assert_same, state, weights_of
 from sklearn.exceptions import NotFittedError
 from strategies import L, blobs, table
-from test_twins import assert_same, state, weights_of
 
 from cperceptron import Perceptron, load
 from cperceptron.sklearn import PerceptronClassifier
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def path(tmp_path):
 
 
 @pytest.fixture(params=["save", "pickle", "deepcopy"])
-def revive(request, path):
+def round_trip(request, path):
     def through_a_file(model):
         model.save(path)
         return load(path)
@@ -31,21 +31,21 @@ def revive(request, path):
 
 
 @pytest.mark.parametrize("generator", ["PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64", "RandomState"])
-def test_perceptron_goes_on_as_if_it_had_never_stopped(revive, generator):
+def test_perceptron_goes_on_as_if_it_had_never_stopped(round_trip, generator):
     X, y = table(31, 4, kind="ties")
     y = np.array(["no", "sí"])[y]
     model, source = Perceptron(4, lr=0.3, max_epochs=3, tie="mistake"), getattr(np.random, generator)(0)
     model.rng = source if generator == "RandomState" else np.random.Generator(source)
-    twin = revive(model.fit(X, y, trace=True))
-    assert repr(twin) == repr(model)
-    assert_same(state(twin), state(model))
-    assert_same(state(twin.fit(X, y)), state(model.fit(X, y)))
+    restored = round_trip(model.fit(X, y, trace=True))
+    assert repr(restored) == repr(model)
+    assert_same(state(restored), state(model))
+    assert_same(state(restored.fit(X, y)), state(model.fit(X, y)))
 
 
-def test_an_unfitted_perceptron(revive):
-    twin = revive(Perceptron(2, seed=3))
-    assert_same(state(twin), state(Perceptron(2, seed=3)))
-    assert_same(state(twin.fit(L[0], [5, 5, 6])), state(Perceptron(2, seed=3).fit(L[0], [5, 5, 6])))
+def test_an_unfitted_perceptron(round_trip):
+    restored = round_trip(Perceptron(2, seed=3))
+    assert_same(state(restored), state(Perceptron(2, seed=3)))
+    assert_same(state(restored.fit(L[0], [5, 5, 6])), state(Perceptron(2, seed=3).fit(L[0], [5, 5, 6])))
 
 
 @pytest.mark.parametrize(
@@ -58,46 +58,46 @@ def test_an_unfitted_perceptron(revive):
     ],
 )
 @pytest.mark.parametrize(("n_features", "n_classes"), [(4, 2), (4, 3), (64, 3)])
-def test_the_classifier_goes_on_as_if_it_had_never_stopped(revive, options, n_features, n_classes):
+def test_the_classifier_goes_on_as_if_it_had_never_stopped(round_trip, options, n_features, n_classes):
     X, y = table(150, n_features, n_classes)
     model = PerceptronClassifier(max_iter=3, warm_start=True, **options).fit(X, y)
-    twin = revive(model)
-    assert twin.get_params() == model.get_params()
-    assert_same(state(twin), state(model))
-    assert_same(state(twin.fit(X, y)), state(model.fit(X, y)))
+    restored = round_trip(model)
+    assert restored.get_params() == model.get_params()
+    assert_same(state(restored), state(model))
+    assert_same(state(restored.fit(X, y)), state(model.fit(X, y)))
 
 
 @pytest.mark.parametrize("make", [np.random.default_rng, np.random.RandomState])
-def test_a_generator_as_random_state_goes_on_too(revive, make):
+def test_a_generator_as_random_state_goes_on_too(round_trip, make):
     model = PerceptronClassifier(random_state=make(0), max_iter=2).fit(*blobs())
-    twin = revive(model)
-    assert_same(state(twin.fit(*blobs())), state(model.fit(*blobs())))
+    restored = round_trip(model)
+    assert_same(state(restored.fit(*blobs())), state(model.fit(*blobs())))
 
 
-def test_a_stream_may_be_interrupted_after_any_batch(revive):
+def test_a_stream_may_be_interrupted_after_any_batch(round_trip):
     X, y = blobs(spread=3)
-    model, twin = PerceptronClassifier(), PerceptronClassifier()
+    model, restored = PerceptronClassifier(), PerceptronClassifier()
     for batch in np.split(np.arange(len(X)), [1, 2, 30, 31, 32, 60]):
         model.partial_fit(X[batch], y[batch], [0, 1, 2])
-        twin = revive(twin.partial_fit(X[batch], y[batch], [0, 1, 2]))
-        assert_same(state(twin), state(model))
+        restored = round_trip(restored.partial_fit(X[batch], y[batch], [0, 1, 2]))
+        assert_same(state(restored), state(model))
 
 
-def test_auto_remembers_that_it_chose_the_last_weights(revive):
+def test_auto_remembers_that_it_chose_the_last_weights(round_trip):
     model = PerceptronClassifier(margin=0, shuffle=False, tol=None).fit(*L)
-    assert weights_of(revive(model)).tolist() == [[1, 1, -3]]
+    assert weights_of(round_trip(model)).tolist() == [[1, 1, -3]]
 
 
 @pytest.mark.parametrize(
     "labels", [[False, True], np.float32([1, 2]), ["1", "2"], np.array(["a\0", "日本"], object), [1, 10**30]]
 )
-def test_labels_and_column_names_keep_their_type(revive, labels):
+def test_labels_and_column_names_keep_their_type(round_trip, labels):
     X = pd.DataFrame({"größe": [0, 1], "$array": [1, 0]})
     model = PerceptronClassifier(class_weight={labels[0]: 2}).fit(X, labels)
-    twin = revive(model)
-    assert twin.class_weight == model.class_weight
-    np.testing.assert_array_equal(twin.predict(X), np.asarray(labels), strict=True)
-    np.testing.assert_array_equal(twin.feature_names_in_, model.feature_names_in_, strict=True)
+    restored = round_trip(model)
+    assert restored.class_weight == model.class_weight
+    np.testing.assert_array_equal(restored.predict(X), np.asarray(labels), strict=True)
+    np.testing.assert_array_equal(restored.feature_names_in_, model.feature_names_in_, strict=True)
 
 
 def test_save_leaves_out_the_callback(path):
@@ -139,7 +139,7 @@ def rewrite(path, **members):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "message"),
+    ("damage", "message"),
     [
         (lambda path: path.write_bytes(b""), "not a cperceptron model"),
         (lambda path: path.write_bytes(path.read_bytes()[:-30]), "damaged"),
@@ -150,9 +150,9 @@ def rewrite(path, **members):
         (lambda path: rewrite(path, array_0=np.array([1.0, 2.0], object)), "damaged.*pickle"),
     ],
 )
-def test_damaged_foreign_and_newer_files_are_refused(path, spoil, message):
+def test_damaged_foreign_and_newer_files_are_refused(path, damage, message):
     Perceptron(2).fit(*L).save(path)
-    spoil(path)
+    damage(path)
     with pytest.raises(ValueError, match=rf"model\.npz .*{message}"):
         load(path)
 

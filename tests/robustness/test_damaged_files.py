@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from comparisons import weights_of
 from effort import SEED, examples, seeded
 from hypothesis import given
 from hypothesis import strategies as st
 from strategies import blobs
-from test_twins import weights_of
 
 from cperceptron import Perceptron, load
 from cperceptron._support import modelfile
