@@ -1,4 +1,4 @@
-"""Could a run that did not converge ever have? Only if a hyperplane separates the classes."""
+"""The test of linear separability, which decides whether the perceptron can converge."""
 
 from __future__ import annotations
 
@@ -16,10 +16,34 @@ __all__ = ["Separability", "separability"]
 
 
 def separability(X: ArrayLike, y: ArrayLike, *, time_limit: float = 30.0) -> Separability:
-    """Find a hyperplane that separates the two classes, or a few rows that no hyperplane does.
+    """Test whether two classes are linearly separable, and so whether the perceptron can converge.
 
-    Either answer is proved for the float64 values of `X`, whatever the solver's tolerances. When no proof
-    turns up within about `time_limit` seconds, the result's `separable` is None.
+    It finds a separating hyperplane, or a few rows that no hyperplane separates. Either answer is verified
+    for the float64 values of `X`, whatever the solver's tolerances. Needs the `diagnose` extra.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+        The rows, dense.
+    y : array-like of shape (n_rows,)
+        Their labels, of at most two classes.
+    time_limit : float, default 30.0
+        After about this many seconds without a verified answer, the result is undecided.
+
+    Returns
+    -------
+    Separability
+        The answer and its evidence.
+
+    Examples
+    --------
+    >>> from cperceptron import separability
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> separability(X, [0, 0, 0, 1])
+    Separable: a straight line divides the classes with a margin of 0.354, so from zero weights the
+    perceptron converges after at most 51 updates.
+    >>> separability(X, [0, 1, 1, 0]).separable
+    False
     """
     if not time_limit > 0:
         raise ValueError(f"time_limit must be a positive number of seconds, not {time_limit!r}")
@@ -28,7 +52,7 @@ def separability(X: ArrayLike, y: ArrayLike, *, time_limit: float = 30.0) -> Sep
     if len(classes) > 1:
         codes = encode_two(y, len(points))[1]
     elif classes.tolist()[0] not in (-1, 0):
-        codes = codes + 1  # any other label that stands alone is the positive class
+        codes = codes + 1  # a single class is positive, unless its label is -1 or 0
     require("scipy", "diagnose")
     from cperceptron.diagnose.search import decide
 

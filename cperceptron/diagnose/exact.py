@@ -1,4 +1,4 @@
-"""The linear program in whole numbers, for the cases that rounding leaves open."""
+"""The linear program in exact integer arithmetic, for the cases that floating point cannot decide."""
 
 import time
 from fractions import Fraction
@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 Integers = NDArray[Any]  # Python's, of any size
-Proposal = tuple[Floats | None, Rows]  # separating weights, if any, and the rows the answer rests on
+Solution = tuple[Floats | None, Rows]  # separating weights, if any, and the support of the dual solution
 
-MAX_FEATURES = 200  # beyond this the numbers grow too long to finish
+MAX_FEATURES = 200  # beyond this the integers grow too large to finish in time
 
 
 def seconds_left(deadline: float) -> float:
@@ -22,36 +22,36 @@ def seconds_left(deadline: float) -> float:
 
 
 def as_integers(X: Floats) -> tuple[Integers, Integers]:
-    """Whole numbers, and a fraction for each column, whose product is exactly X."""
+    """Integers, and a fraction for each column, whose product is exactly X."""
     mantissas, exponents = np.frexp(X)
     lowest = exponents.min(axis=0)
-    whole = np.ldexp(mantissas, 53).astype(np.int64).astype(object) << (exponents - lowest).astype(object)
-    return whole, np.array([Fraction(2) ** (int(exponent) - 53) for exponent in lowest])
+    integers = np.ldexp(mantissas, 53).astype(np.int64).astype(object) << (exponents - lowest).astype(object)
+    return integers, np.array([Fraction(2) ** (int(exponent) - 53) for exponent in lowest])
 
 
 def signed_rows(X: Floats, signs: Floats) -> tuple[Integers, Integers]:
-    """sign * (x - X[0], 1) for each row in the smallest whole numbers, and each feature's unit.
+    """sign * (x - X[0], 1) for each row in the smallest integers, and each feature's unit.
 
-    Moving and stretching a column does not change which rows can be separated.
+    Shifting and scaling a column does not change which rows can be separated.
     """
-    whole, units = as_integers(X)
-    whole = whole - whole[0]
-    divisors = np.maximum(np.gcd.reduce(whole, axis=0), 1)
-    Z = np.column_stack([whole // divisors, np.ones(len(X), object)])
+    integers, units = as_integers(X)
+    integers = integers - integers[0]
+    divisors = np.maximum(np.gcd.reduce(integers, axis=0), 1)
+    Z = np.column_stack([integers // divisors, np.ones(len(X), object)])
     return Z * signs.astype(int).astype(object)[:, None], units * divisors
 
 
-def solve(X: Floats, signs: Floats, deadline: float) -> Proposal:
+def solve(X: Floats, signs: Floats, deadline: float) -> Solution:
     """The revised simplex method on the dual program. It tries the first rows first.
 
-        minimise  a + |s|  subject to  sum(share) + a = 1,  sum(share * z) + s = 0,  share >= 0,  a >= 0
+        minimise  a + |s|  subject to  sum(p) + a = 1,  sum(p * z) + s = 0,  p >= 0,  a >= 0
 
-    The minimum is zero exactly when the rows cannot be separated. Otherwise the prices give the weights.
+    The minimum is zero exactly when the rows cannot be separated. Otherwise the duals give the weights.
     """
     Z, units = signed_rows(X, signs)
     size = Z.shape[1] + 1
     identity = np.identity(size, object)
-    # Slack costs that undo the columns' magnitudes keep the margin wide enough to survive rounding.
+    # Slack costs inverse to each column's median size keep the margin wide enough to survive rounding.
     bits = [0] + [
         int(sorted(abs(c[c != 0]))[np.count_nonzero(c) // 2]).bit_length() if c.any() else 0 for c in Z.T
     ]
@@ -59,19 +59,20 @@ def solve(X: Floats, signs: Floats, deadline: float) -> Proposal:
     columns = np.vstack([identity, -identity, np.column_stack([np.ones(len(Z), object), Z])])
     costs = np.array(slack_costs * 2 + [0] * len(Z), object)
     basis = np.arange(size)
-    inverse, determinant = identity, 1  # the basis's inverse is their quotient; its first column the solution
+    # The inverse of the basis matrix is inverse / determinant. Its first column is the basic solution.
+    inverse, determinant = identity, 1
     while True:
         seconds_left(deadline)
-        prices = costs[basis] @ inverse
+        duals = costs[basis] @ inverse
         support = basis[(basis >= 2 * size) & (inverse[:, 0] > 0)] - 2 * size
-        if prices[0] == 0:
+        if duals[0] == 0:
             return None, support
         for stop in (3 * size, len(columns)):
-            gains = columns[:stop] @ prices - costs[:stop] * determinant
+            gains = columns[:stop] @ duals - costs[:stop] * determinant
             if gains[entering := gains.argmax()] > 0:
                 break
         else:
-            w = -prices[1:-1] / units * Z[:, :-1].any(axis=0).astype(bool)
+            w = -duals[1:-1] / units * Z[:, :-1].any(axis=0).astype(bool)
             return (w / (abs(w).max() or 1)).astype(float), support
         direction = inverse @ columns[entering]
         leaving = _leaving_row(inverse, direction)
@@ -81,7 +82,7 @@ def solve(X: Floats, signs: Floats, deadline: float) -> Proposal:
 
 
 def _leaving_row(inverse: Integers, direction: Integers) -> int:
-    """The ratio test, with ties broken by later columns so that the method cannot cycle."""
+    """The lexicographic ratio test, under which the simplex method cannot cycle."""
     best, *others = np.flatnonzero(direction > 0)
     for row in others:
         gaps = (

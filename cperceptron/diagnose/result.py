@@ -14,19 +14,42 @@ ROWS_NAMED = 12
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Separability:
-    """Whether a hyperplane separates two classes, with the evidence. Print it for a sentence."""
+    """The result of `separability`: whether a hyperplane separates two classes, with the evidence.
+
+    It prints as a sentence. ``if result:`` reads `separable`, and raises ValueError if that is None.
+
+    Attributes
+    ----------
+    separable : bool or None
+        None if neither answer could be verified.
+    reason : str
+        The grounds for the answer, in words.
+    w : ndarray of shape (n_features,) or None
+        If separable, the weights of a hyperplane that has every row strictly on its own class's side.
+    b : float or None
+        If separable, the bias of that hyperplane.
+    margin : float or None
+        If separable, the distance from that hyperplane to the nearest row. Another may have a wider margin.
+    max_updates : int or None
+        If separable, Novikoff's bound on the updates of a perceptron that starts from zero weights.
+    rows : ndarray of int or None
+        If not separable, the indices of at most ``n_features + 2`` rows that no hyperplane separates.
+
+    Examples
+    --------
+    >>> from cperceptron import separability
+    >>> result = separability([[1], [2], [3]], ["a", "b", "a"])
+    >>> result.separable, result.rows.tolist()
+    (False, [0, 1, 2])
+    """
 
     separable: bool | None
-    """None when neither answer could be proved."""
     reason: str
     w: NDArray[np.float64] | None = None
     b: float | None = None
     margin: float | None = None
-    """Distance from this hyperplane to the nearest row. Another hyperplane may have a wider one."""
     max_updates: int | None = None
-    """Novikoff's bound on the updates of a perceptron that starts from zero weights."""
     rows: NDArray[np.intp] | None = None
-    """Indices of rows that no hyperplane separates."""
 
     def __bool__(self) -> bool:
         if self.separable is None:

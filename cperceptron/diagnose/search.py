@@ -1,11 +1,11 @@
-"""The search for a verdict. Solvers propose; nothing is reported until it is proved.
+"""Separability by linear programming: first in floating point, then exactly if that answer fails its check.
 
 With z = sign * (x, 1) for each row, the linear program is
 
     maximise t  subject to  z . v >= t for every row,  -1 <= v <= 1.
 
-If t > 0, v = (w, b) separates the classes. If not, the dual solution weighs at most n_features + 2 rows so
-that their z sum to zero, and no v can give all of those a positive score.
+If t > 0, v = (w, b) separates the classes. If not, the dual solution is a convex combination of at most
+n_features + 2 of the z that equals zero, so no v gives them all a positive score. Those rows are its support.
 """
 
 import math
@@ -18,10 +18,10 @@ from scipy.optimize import linprog
 
 from cperceptron.diagnose import exact
 from cperceptron.diagnose.certificates import hulls_overlap, least_score
-from cperceptron.diagnose.exact import Floats, Proposal, Rows
+from cperceptron.diagnose.exact import Floats, Rows, Solution
 from cperceptron.diagnose.result import Separability, hyperplane_name, name_rows
 
-Solver = Callable[[Floats, Floats, float], Proposal]
+Solver = Callable[[Floats, Floats, float], Solution]
 
 
 def decide(X: Floats, signs: Floats, time_limit: float) -> Separability:
@@ -29,10 +29,10 @@ def decide(X: Floats, signs: Floats, time_limit: float) -> Separability:
     if (signs == signs[0]).all():
         w, b = np.zeros(X.shape[1]), float(signs[0])
         return Separability(True, "there is only one class", w, b, math.inf, _update_bound(X, w, b, 1.0))
-    if (twins := _opposite_twins(X, signs)) is not None:
-        return Separability(False, f"{name_rows(twins)} are the same point with opposite labels", rows=twins)
+    if (rows := _conflicting_duplicates(X, signs)) is not None:
+        return Separability(False, f"{name_rows(rows)} are the same point with opposite labels", rows=rows)
     try:
-        with np.errstate(all="ignore"):  # what overflows fails its proof
+        with np.errstate(all="ignore"):  # an answer that overflows fails its check
             return _search(X, signs, deadline)
     except TimeoutError:
         return Separability(None, f"no proof either way within time_limit={time_limit:g} seconds")
@@ -41,9 +41,9 @@ def decide(X: Floats, signs: Floats, time_limit: float) -> Separability:
 def _search(X: Floats, signs: Floats, deadline: float) -> Separability:
     shape, batch = hyperplane_name(X.shape[1]), 100 + 4 * X.shape[1]
     rng = np.random.default_rng(0)
-    pool = np.concatenate([rng.permutation(np.flatnonzero(signs == s))[: batch // 2] for s in (-1, 1)])
+    subset = np.concatenate([rng.permutation(np.flatnonzero(signs == s))[: batch // 2] for s in (-1, 1)])
     for solve in (_highs, exact.solve):
-        plane, pool, support = _solve_growing(solve, X, signs, pool, batch, deadline)
+        plane, subset, support = _solve_by_row_generation(solve, X, signs, subset, batch, deadline)
         if plane is not None:
             w, b = plane
             if (least := least_score(X, signs, w, b)) > 0:
@@ -59,30 +59,30 @@ def _search(X: Floats, signs: Floats, deadline: float) -> Separability:
     return Separability(None, "the answer hangs on differences as small as rounding errors")
 
 
-def _solve_growing(
-    solve: Solver, X: Floats, signs: Floats, pool: Rows, batch: int, deadline: float
+def _solve_by_row_generation(
+    solve: Solver, X: Floats, signs: Floats, subset: Rows, batch: int, deadline: float
 ) -> tuple[tuple[Floats, float] | None, Rows, Rows]:
-    """Solve for a pool of rows, adding those that the answer serves worst until it suits them all.
+    """Solve for a subset of the rows, adding those with the smallest margins until none outside is smaller.
 
-    Returns the hyperplane if there is one, the pool, and the rows that the answer rests on.
+    Returns the hyperplane if there is one, the final subset, and the support.
     """
     while True:
-        w, resting = solve(X[pool], signs[pool], deadline)
-        support = pool[resting]
-        pool = np.concatenate([support, np.setdiff1d(pool, support)])
+        w, support_in_subset = solve(X[subset], signs[subset], deadline)
+        support = subset[support_in_subset]
+        subset = np.concatenate([support, np.setdiff1d(subset, support)])
         if w is None:
-            return None, pool, support
-        heights = (X - X[pool[0]]) @ w  # measured from a row, so that a large offset costs no digits
-        low, high = heights[pool][signs[pool] < 0].max(), heights[pool][signs[pool] > 0].min()
+            return None, subset, support
+        scores = (X - X[subset[0]]) @ w  # relative to a row, so that a large offset loses no precision
+        low, high = scores[subset][signs[subset] < 0].max(), scores[subset][signs[subset] > 0].min()
         middle = low / 2 + high / 2
-        room = signs * (heights - middle)
-        closer = np.flatnonzero(room < room[pool].min())
+        margins = signs * (scores - middle)
+        closer = np.flatnonzero(margins < margins[subset].min())
         if not len(closer):
-            return (w, -float(X[pool[0]] @ w + middle) + 0.0), pool, support
-        pool = np.concatenate([pool, closer[np.argsort(room[closer])[:batch]]])
+            return (w, -float(X[subset[0]] @ w + middle) + 0.0), subset, support
+        subset = np.concatenate([subset, closer[np.argsort(margins[closer])[:batch]]])
 
 
-def _highs(X: Floats, signs: Floats, deadline: float) -> Proposal:
+def _highs(X: Floats, signs: Floats, deadline: float) -> Solution:
     # The solver's tolerances are absolute, so centre and scale by typical values, and shrink outlying rows.
     centred = np.nan_to_num(X - np.quantile(X, 0.5, axis=0, method="lower"))
     typical = [np.median(np.abs(column[column != 0])) if column.any() else 1.0 for column in centred.T]
@@ -104,12 +104,13 @@ def _highs(X: Floats, signs: Floats, deadline: float) -> Proposal:
     return w, np.flatnonzero(answer.ineqlin.marginals < -1e-12)
 
 
-def _opposite_twins(X: Floats, signs: Floats) -> Rows | None:
+def _conflicting_duplicates(X: Floats, signs: Floats) -> Rows | None:
+    """Two equal rows with opposite labels, if there are any."""
     keys = np.add(X, 0.0, order="C").view(f"V{8 * X.shape[1]}").ravel()  # adding 0.0 turns -0.0 into 0.0
     order = np.argsort(keys, kind="stable")
     changes = np.flatnonzero(np.diff(signs[order]))
-    twins = changes[keys[order[changes]] == keys[order[changes + 1]]]
-    return order[twins[0] : twins[0] + 2].copy() if len(twins) else None
+    pairs = changes[keys[order[changes]] == keys[order[changes + 1]]]
+    return order[pairs[0] : pairs[0] + 2].copy() if len(pairs) else None
 
 
 def _update_bound(X: Floats, w: Floats, b: float, least: float) -> int:

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from cperceptron.perceptron import Perceptron
 from cperceptron.plot.style import COLOURS, add_legend, axes_or_new, colour, counted, marker, percent
 
-MAX_DOTTED_EPOCHS = 30
+MAX_EPOCHS_WITH_MARKERS = 30
 
 
 class Run(NamedTuple):
@@ -27,34 +27,83 @@ class Run(NamedTuple):
 def accuracy(model: Any, ax: Axes | None = None) -> Axes:
     """Draw accuracy by epoch, and mark the best epoch and convergence.
 
-    A model that held rows out for early stopping gets a second curve, which then decides the best epoch.
+    Parameters
+    ----------
+    model : Perceptron or PerceptronClassifier
+        A fitted model. One that held out rows for early stopping gets a validation curve too, which then
+        decides the best epoch.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from cperceptron import Perceptron, plot
+    >>> model = Perceptron(1, lr=1, shuffle=False).fit([[1], [2], [3], [4]], [0, 0, 0, 1])
+    >>> ax = plot.accuracy(model)
+    >>> ax.get_legend_handles_labels()[1][-1]
+    'converged after 10 epochs'
+    >>> ax.figure.savefig("accuracy.png")
     """
     run = _read_run(model)
     ax = axes_or_new(ax)
     last = len(run.training)
     for index, (name, curve) in enumerate([(run.measure, run.training), ("validation", run.validation)]):
         if curve:
-            dots = marker(index) if last <= MAX_DOTTED_EPOCHS else ""
+            dots = marker(index) if last <= MAX_EPOCHS_WITH_MARKERS else ""
             label = f"{name}, ends at {percent(curve[-1])}"
             ax.plot(run.epochs, curve, color=colour(index), marker=dots, ms=4, lw=1.3, label=label, gid=name)
-    judged = run.validation or run.training
-    best = int(np.argmax(judged))
-    label = f"best: {percent(judged[best])} in epoch {best + 1:,}"
+    deciding_curve = run.validation or run.training
+    best = int(np.argmax(deciding_curve))
+    label = f"best: {percent(deciding_curve[best])} in epoch {best + 1:,}"
     ax.plot(
-        best + 1, judged[best], "*", color="#D55E00", mec="black", mew=0.6, ms=14, label=label, gid="best"
+        best + 1,
+        deciding_curve[best],
+        "*",
+        color="#D55E00",
+        mec="black",
+        mew=0.6,
+        ms=14,
+        label=label,
+        gid="best",
     )
     if run.converged:
         label = f"converged after {counted(last, 'epoch')}"
         ax.axvline(last, color="#009E73", ls="--", zorder=1, label=label, gid="converged")
-    _finish(ax, last)
+    _format_axes(ax, last)
     add_legend(ax, None if run.converged else f"not converged after {counted(last, 'epoch')}")
     return ax
 
 
 def runs(models: Iterable[Any], ax: Axes | None = None, *, labels: Iterable[object] | None = None) -> Axes:
-    """Draw the accuracy curves of several runs, with a marker where each ends.
+    """Draw the training accuracy of several runs by epoch, with a marker where each ends.
 
-    `labels` names the runs in the legend. More than seven are drawn alike, and the legend gives their spread.
+    Parameters
+    ----------
+    models : iterable of Perceptron or PerceptronClassifier
+        Fitted models. More than seven are drawn in one colour, and the legend gives the range of their
+        final accuracies.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure is made.
+    labels : iterable, optional
+        A name for each model in the legend. By default "run 1", "run 2" and so on.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from cperceptron import datasets, fit_many, plot
+    >>> X, y = datasets.gaussians([(3, 3), (4, 4)], variance=1.5)
+    >>> ax = plot.runs(fit_many(X, y, seeds=[0, 1]), labels=["seed 0", "seed 1"])
+    >>> ax.get_legend().get_title().get_text()
+    '0 of 2 runs converged'
     """
     read = [_read_run(model) for model in models]
     if not read:
@@ -82,7 +131,7 @@ def runs(models: Iterable[Any], ax: Axes | None = None, *, labels: Iterable[obje
         names = [f"{name}: ends at {percent(final)}" for name, final in zip(names, finals, strict=True)]
     else:
         names = [f"ends from {percent(min(finals))} to {percent(max(finals))}"]
-    _finish(ax, max(len(run.training) for run in read), room_below=0.4)
+    _format_axes(ax, max(len(run.training) for run in read), room_below=0.4)
     title = f"{sum(run.converged for run in read)} of {counted(len(read), 'run')} converged"
     add_legend(
         ax, title, handles=ends[: len(names)], labels=names, loc="lower center", ncols=1 + (len(names) > 2)
@@ -109,7 +158,7 @@ def _read_run(model: Any) -> Run:
     return run
 
 
-def _finish(ax: Axes, last_epoch: int, room_below: float = 0.3) -> None:
+def _format_axes(ax: Axes, last_epoch: int, room_below: float = 0.3) -> None:
     low, high = ax.dataLim.intervaly
     span = max(high - low, 0.05)
     ax.set(xlabel="epoch", ylabel="accuracy", xlim=(0.5 - 0.02 * last_epoch, 0.5 + 1.02 * last_epoch))

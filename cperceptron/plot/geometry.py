@@ -1,4 +1,4 @@
-"""Where lines and regions meet the view. A line is (w1, w2, b); a view is two opposite corners."""
+"""Clip lines and decision regions to the view. A line is (w1, w2, b); a view is two opposite corners."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ def corners(view: Floats) -> Floats:
     return np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
 
 
-def cut(polygon: Floats, line: Floats) -> tuple[Floats, Floats]:
+def clip(polygon: Floats, line: Floats) -> tuple[Floats, Floats]:
     """The part of a convex polygon where the score is not negative, and the points where it is zero."""
     scores = polygon @ line[:2] + line[2]
     kept, crossings = [], []
@@ -29,18 +29,18 @@ def cut(polygon: Floats, line: Floats) -> tuple[Floats, Floats]:
 
 def segment(view: Floats, line: Floats) -> Floats:
     """The ends of the line in the view; no points if it passes outside or its weights are zero."""
-    return cut(corners(view), line)[1] if line[:2].any() else np.empty((0, 2))
+    return clip(corners(view), line)[1] if line[:2].any() else np.empty((0, 2))
 
 
 def region(view: Floats, lines: Floats, winner: int) -> Floats:
     """The polygon in which no line scores above line `winner`."""
-    leads, polygon = lines[winner] - lines, corners(view)
-    if not leads[:winner].any(axis=1).all():  # of equal lines, the first wins
+    differences, polygon = lines[winner] - lines, corners(view)
+    if not differences[:winner].any(axis=1).all():  # of equal lines, the first wins
         return polygon[:0]
     while len(polygon):
-        least = (polygon @ leads[:, :2].T + leads[:, 2]).min(axis=0)
+        least = (polygon @ differences[:, :2].T + differences[:, 2]).min(axis=0)
         if least[rival := least.argmin()] >= 0:
             break
-        polygon = cut(polygon, leads[rival])[0]
-        leads[rival] = 0
+        polygon = clip(polygon, differences[rival])[0]
+        differences[rival] = 0
     return polygon

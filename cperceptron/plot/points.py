@@ -1,4 +1,4 @@
-"""The data of a picture: checked, thinned if there is too much, and drawn by class."""
+"""The data of a picture: checked, sampled if it is large, and drawn by class."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +12,7 @@ from cperceptron.plot.geometry import Floats
 from cperceptron.plot.style import COLOURS, PLAIN_TEXT, colour, marker
 
 MAX_POINTS = 5000
-MIN_POINTS_OF_A_KIND = 20  # so that a sample hides neither a rare class nor rare errors
+MIN_POINTS_PER_GROUP = 20  # so that a sample hides neither a rare class nor rare errors
 
 
 def read_features(X: Any) -> Floats:
@@ -43,7 +43,7 @@ class Points:
     def of(cls, X: Any, values: Floats, codes: NDArray[np.int32], classes: NDArray[Any]) -> "Points":
         names = [name for name in getattr(X, "columns", []) if isinstance(name, str)]
         features = names if len(names) == values.shape[1] else ["feature 1", "feature 2"][: values.shape[1]]
-        # With one feature, each class gets a level of its own.
+        # With one feature, the vertical axis shows the class.
         return cls(
             values if len(features) == 2 else np.column_stack([values, codes]), codes, classes, features
         )
@@ -57,7 +57,7 @@ class Points:
             view[:, 1] = -1, len(self.classes)
         return view
 
-    def draw(self, ax: Axes, view: Floats, marked: NDArray[np.bool_], meaning: str) -> str | None:
+    def draw(self, ax: Axes, view: Floats, marked: NDArray[np.bool_], marked_label: str) -> str | None:
         """Draw the points and ring the marked ones. Returns a note if only a sample was drawn."""
         shown = self._sample(marked)
         size = float(np.clip(600 / np.sqrt(shown.sum()), 9, 60))
@@ -73,7 +73,7 @@ class Points:
         rings = self.xy[shown & marked]
         width, alpha = (1.1, 0.9) if len(rings) < 100 else (0.5, max(0.35, (100 / len(rings)) ** 0.3))
         style |= {"s": 2.6 * size, "linewidths": width, "alpha": alpha}
-        ax.scatter(*rings.T, facecolors="none", edgecolors="black", label=meaning, gid="marked", **style)
+        ax.scatter(*rings.T, facecolors="none", edgecolors="black", label=marked_label, gid="marked", **style)
         ax.set(xlim=view[:, 0], ylim=view[:, 1])
         ax.set_xlabel(self.features[0], **PLAIN_TEXT)
         ax.set_ylabel([*self.features, "class"][1], **PLAIN_TEXT)
@@ -85,7 +85,7 @@ class Points:
         order = np.random.default_rng(0).permutation(len(marked))
         shown, codes = np.zeros(len(marked), bool), self.codes[order]
         shown[order[:MAX_POINTS]] = True
-        shown[order[marked[order]][:MIN_POINTS_OF_A_KIND]] = True
+        shown[order[marked[order]][:MIN_POINTS_PER_GROUP]] = True
         for code in range(len(self.classes)):
-            shown[order[codes == code][:MIN_POINTS_OF_A_KIND]] = True
+            shown[order[codes == code][:MIN_POINTS_PER_GROUP]] = True
         return shown

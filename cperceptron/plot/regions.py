@@ -1,4 +1,4 @@
-"""What a model decides: its regions, its boundary and its errors."""
+"""A model's decision regions, decision boundary and errors."""
 
 from typing import Any
 
@@ -15,10 +15,32 @@ from cperceptron.plot.style import BOUNDARY, add_legend, axes_or_new, colour
 
 
 def boundary(model: Any, X: Any, y: Any, ax: Axes | None = None) -> Axes:
-    """Draw the points by class, each class's region, the boundary, and a ring on each misclassified point.
+    """Draw the points by class, the decision regions and boundary, and a ring on each misclassified point.
 
-    `model` is a `Perceptron`, a `PerceptronClassifier` or a pair `(w, b)`. A pair reads a score of zero as
-    the negative class, like `bin_perceptron`. `X` has one or two features.
+    Parameters
+    ----------
+    model : Perceptron, PerceptronClassifier or (w, b)
+        A model, or its weights and bias. A pair reads a score of zero as the negative class, like
+        `bin_perceptron`.
+    X : array-like of shape (n_rows, 1) or (n_rows, 2)
+        The points. Of more than 5,000, a sample is drawn. A data frame's column names label the axes.
+    y : array-like of shape (n_rows,)
+        Their true labels.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from cperceptron import Perceptron, datasets, plot
+    >>> X, y = datasets.gaussians([(3, 3), (4, 4)], variance=1.5)
+    >>> ax = plot.boundary(Perceptron(2).fit(X, y), X, y)
+    >>> ax.get_legend_handles_labels()[1]
+    ['class -1', 'class 1', 'misclassified: 598 of 2,000', 'boundary']
     """
     values = read_features(X)
     lines, classes, predicted = _read_model(model, X, values, y)
@@ -26,8 +48,8 @@ def boundary(model: Any, X: Any, y: Any, ax: Axes | None = None) -> Axes:
     wrong, view = predicted != points.codes, points.view()
     ax = axes_or_new(ax)
 
-    scorers = np.vstack([np.zeros(3), lines]) if len(lines) == 1 else lines
-    regions = {code: region(view, scorers, code) for code in range(len(scorers))}
+    class_lines = np.vstack([np.zeros(3), lines]) if len(lines) == 1 else lines
+    regions = {code: region(view, class_lines, code) for code in range(len(class_lines))}
     regions = {code: polygon for code, polygon in regions.items() if len(polygon) > 2}
     if not lines.any():  # the tie rule decides everywhere
         regions = {predicted[0]: regions[0]}
@@ -36,7 +58,11 @@ def boundary(model: Any, X: Any, y: Any, ax: Axes | None = None) -> Axes:
 
     note = points.draw(ax, view, wrong, f"misclassified: {wrong.sum():,} of {len(wrong):,}")
     if len(regions) == 1:
-        reason = "boundary out of view" if (scorers != scorers[0])[:, :2].any() else "no boundary: w is zero"
+        reason = (
+            "boundary out of view"
+            if (class_lines != class_lines[0])[:, :2].any()
+            else "no boundary: w is zero"
+        )
         ax.plot([], [], " ", label=reason)
     else:
         edges = [segment(view, lines[0])] if len(lines) == 1 else _inner_edges(list(regions.values()), view)

@@ -22,9 +22,34 @@ SHADES = ListedColormap(colormaps["viridis"](np.linspace(0.85, 0.1, 256)))
 
 
 def updates(model: Perceptron, X: Any, y: Any, ax: Axes | None = None) -> Axes:
-    """Draw the boundary after each update of `model.fit(X, y, trace=True)`, from light to dark.
+    """Draw the decision boundary after each update of a fit, from light to dark.
 
     The rows that caused an update are ringed. Of more than 60 updates, 60 evenly spaced ones are drawn.
+
+    Parameters
+    ----------
+    model : Perceptron
+        A model fitted with ``trace=True``, whose `w`, `b` and `lr` have not changed since.
+    X : array-like of shape (n_rows, 1) or (n_rows, 2)
+        The rows of that fit.
+    y : array-like of shape (n_rows,)
+        The labels of that fit.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from cperceptron import Perceptron, plot
+    >>> X, y = [[3, 3], [4, 3], [1, 1]], [1, 1, -1]
+    >>> model = Perceptron(2, lr=1, shuffle=False, tie="mistake").fit(X, y, trace=True)
+    >>> ax = plot.updates(model, X, y)
+    >>> ax.get_legend_handles_labels()[1][-1]
+    'final: update 7 (row 2)'
     """
     if not isinstance(model, Perceptron):
         raise TypeError(f"model must be a Perceptron, which alone keeps a trace, not {type(model).__name__}")
@@ -68,7 +93,7 @@ def updates(model: Perceptron, X: Any, y: Any, ax: Axes | None = None) -> Axes:
 
 
 def _replay(model: Perceptron, values: Floats, codes: NDArray[np.int32], rows: NDArray[Any]) -> Floats:
-    """The line before the first update and after each one. The start is the end less all the updates."""
+    """The line before the first update and after each one. The first is found by undoing every update."""
     mismatch = ValueError(
         "the trace does not fit: pass the X and y of the traced fit, with w, b and lr unchanged"
     )
@@ -87,7 +112,7 @@ def _replay(model: Perceptron, values: Floats, codes: NDArray[np.int32], rows: N
 
 
 def _nearest_points(view: Floats, lines: Floats) -> Floats:
-    """Each line's closest point to the centre of the view, where a somewhat wider view would take it in."""
+    """Each line's closest point to the centre of the view, if it is within 1.5 widths of the view."""
     centre, span = view.mean(axis=0), view[1] - view[0]
     lines = lines[lines[:, :2].any(axis=1)]
     normals = lines[:, :2] * span
