@@ -62,7 +62,7 @@ check_windows() {
     foreign_python windows win-64
     local name packages=windows/Lib/site-packages
     quietly tools/bin/pip install --target $packages --only-binary :all: --python-version 3.11 --platform win_amd64 \
-        numpy pytest colorama tzdata hypothesis scikit-learn tqdm pandas
+        numpy pytest pytest-xdist colorama tzdata hypothesis scikit-learn tqdm pandas
     translate
     cp -r source/cperceptron $packages
     for name in cpu baseline; do
@@ -73,7 +73,7 @@ check_windows() {
     done
     export WINEPREFIX=$WORK/wine WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase=n,b;winedbg.exe=d"
     quietly wine wineboot --init
-    : | heavy wine windows/python.exe source/scripts/run_tests.py 2>&1 | cat # Python needs pipes here
+    : | heavy wine windows/python.exe source/scripts/run_tests.py -n 0 2>&1 | cat # Python needs pipes here
 }
 
 # Compiled only, against the system headers that come with Zig's Clang.

@@ -19,7 +19,7 @@ check_quick() {
     others=$(bare/bin/pip list --format freeze --exclude pip --exclude setuptools --exclude cperceptron)
     [[ ${others%==*} == numpy ]] || fail "The wheel should bring NumPy alone, but brought: $others"
     bare/bin/cperceptron demo
-    quietly bare/bin/pip install pytest hypothesis
+    quietly bare/bin/pip install pytest pytest-xdist hypothesis
     run_tests bare
 }
 
@@ -55,7 +55,7 @@ check_pythons() {
         "$python" -VV || fail "Cannot run $python. List the interpreters to try in PYTHONS."
         rm -rf other other-wheel
         if [[ $("$python" -VV) == *free-threading* ]]; then
-            PYTHON=$python environment other pytest hypothesis scikit-learn tqdm pandas matplotlib
+            PYTHON=$python environment other pytest pytest-xdist hypothesis scikit-learn tqdm pandas matplotlib
             PIP=other/bin/pip build_wheel other-wheel
             quietly other/bin/pip install other-wheel/*.whl
             other/bin/python -c "import sys, cperceptron; assert not sys._is_gil_enabled()"

@@ -15,6 +15,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_xdist_auto_num_workers(config):
+    """No workers if slow tests may be selected, because they measure time. Otherwise one for each core."""
+    return None if config.option.markexpr == "not slow" else 0
+
+
 @pytest.fixture(params=_core.available())
 def build(request, monkeypatch):
     """Runs the test once on each build that this CPU can run."""

@@ -29,6 +29,9 @@ def test_without_scikit_learn_the_import_names_the_extra():
 
 def test_public_names():
     assert [name for name in cperceptron.__all__ if not hasattr(cperceptron, name)] == []
-    assert cperceptron.sklearn.PerceptronClassifier.__name__ == "PerceptronClassifier"
     with pytest.raises(AttributeError, match="perceptrons"):
         cperceptron.perceptrons  # noqa: B018
+
+
+def test_a_subpackage_loads_on_first_use():
+    assert cperceptron.sklearn.PerceptronClassifier.__name__ == "PerceptronClassifier"

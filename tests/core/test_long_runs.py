@@ -5,19 +5,21 @@ from itertools import islice
 import numpy as np
 import pytest
 import reference
-import scipy.sparse as sp
 from comparisons import assert_same, check_classifier, check_perceptron, weights_of
+from optional import PerceptronClassifier, sp
 from strategies import row_weights, table
 
 from cperceptron import ConvergenceError, Perceptron, bin_perceptron
-from cperceptron.sklearn import PerceptronClassifier
 
 
 @pytest.mark.parametrize("epochs", [255, 256, 257, 513])
 def test_more_epochs_than_one_log_holds(build, epochs):
-    X, y = table(12, 1)
-    check_perceptron(Perceptron(1, max_epochs=epochs), X, y)
-    check_classifier(X, y, max_iter=epochs)
+    check_perceptron(Perceptron(1, max_epochs=epochs), *table(12, 1))
+
+
+@pytest.mark.parametrize("epochs", [255, 256, 257, 513])
+def test_more_epochs_of_the_classifier_than_one_log_holds(build, epochs):
+    check_classifier(*table(12, 1), max_iter=epochs)
 
 
 def test_several_spans_with_one_vector(build):

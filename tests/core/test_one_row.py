@@ -5,10 +5,10 @@ import pytest
 from comparisons import assert_same, state, weights_of
 from hypothesis import given
 from hypothesis import strategies as st
+from optional import PerceptronClassifier
 from strategies import DENSE, TIES, rules, table, tables
 
 from cperceptron import Perceptron
-from cperceptron.sklearn import PerceptronClassifier
 
 
 def check_row_by_row(X, y, store, classes, **options):
@@ -49,9 +49,11 @@ def test_perceptron_on_single_rows(build, store, dtype, tie):
     assert_same([model.predict(stored[i : i + 1]) for i in range(20)], labels[:, None])
 
 
-@pytest.mark.parametrize("model", [Perceptron(2), PerceptronClassifier()], ids=["textbook", "classifier"])
-def test_changing_an_answer_does_not_change_the_model(model):
-    X = np.array([[-1.0, -1.0], [1.0, 1.0]])
+@pytest.mark.parametrize(
+    "make", [lambda: Perceptron(2), PerceptronClassifier], ids=["textbook", "classifier"]
+)
+def test_changing_an_answer_does_not_change_the_model(make):
+    model, X = make(), np.array([[-1.0, -1.0], [1.0, 1.0]])
     model.fit(X, [3, 4]).predict(X[:1])[0] = 9
     assert model.predict(X).tolist() == [3, 4]
 

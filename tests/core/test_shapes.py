@@ -7,6 +7,7 @@ from strategies import SPARSE, TIES, row_weights, table
 
 from cperceptron import Perceptron
 
+WIDTHS = [*range(1, 43), 63, 64, 65, 71, 72, 73, 127, 129, 1025]
 STORES = {"dense": np.asarray, **SPARSE}
 each_dtype = pytest.mark.parametrize("dtype", [np.float64, np.float32])
 each_rule = pytest.mark.parametrize("multiclass", ["joint", "ovr"])
@@ -18,10 +19,15 @@ def narrowed(dtype, X, y):
 
 @each_dtype
 def test_every_width_with_one_vector(build, dtype):
-    for width in [*range(1, 43), 63, 64, 65, 71, 72, 73, 127, 129, 1025]:
+    for width in WIDTHS:
         X, y, stored = narrowed(dtype, *table(11, width, seed=width))
         check_perceptron(Perceptron(width, max_epochs=2, tie=TIES[width % 3]), X, y, stored)
-        check_classifier(X, y, stored, max_iter=2)
+
+
+@each_dtype
+def test_every_width_with_two_classes(build, dtype):
+    for width in WIDTHS:
+        check_classifier(*narrowed(dtype, *table(11, width, seed=width)), max_iter=2)
 
 
 @each_dtype

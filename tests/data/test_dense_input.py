@@ -4,18 +4,24 @@ from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
-import pandas as pd
-import polars as pl
 import pytest
 from comparisons import assert_same, check_classifier, check_perceptron, check_predictions, state
+from optional import PerceptronClassifier, pd, pl
 from strategies import DENSE, blobs, table
 
 from cperceptron import Perceptron
-from cperceptron.sklearn import PerceptronClassifier
 
 
+def check_textbook(X, y, stored):
+    check_perceptron(Perceptron(X.shape[1], max_epochs=3), X, y, stored)
+
+
+each_model = pytest.mark.parametrize("check", [check_textbook, check_classifier])
+
+
+@each_model
 @pytest.mark.parametrize("code", [*"?bBhHiIqQefdg", ">i4", ">f4"])
-def test_every_dtype_at_its_full_precision(code):
+def test_every_dtype_at_its_full_precision(check, code):
     dtype, (X, y) = np.dtype(code), table(20, 7)
     if dtype.kind in "iu":
         stored = np.frombuffer(np.random.default_rng(0).bytes(X.size * dtype.itemsize), dtype).reshape(
@@ -23,32 +29,30 @@ def test_every_dtype_at_its_full_precision(code):
         )
     else:
         stored = X > 0 if dtype.kind == "b" else (X.astype(np.longdouble) / 3).astype(dtype)
-    check_perceptron(Perceptron(7, max_epochs=2), stored.astype(float), y, stored)
-    check_classifier(stored.astype(float), y, stored)
+    check(stored.astype(float), y, stored)
 
 
 MIXED = {"a": [2**24 + 1, -3, 0, 7], "b": [0.5, -2.0, 1.25, 3.0], "c": [True, False, False, True]}
 ROWS = list(zip(*MIXED.values(), strict=True))
 CONTAINERS = {
-    "tuples": ROWS,
-    "list of arrays": list(np.array(ROWS)),
-    "objects": np.array(ROWS, object),
-    "fractions": [[Fraction(value) for value in row] for row in ROWS],
-    "decimals": [[Decimal(value) for value in row] for row in ROWS],
-    "nothing masked": np.ma.array(ROWS, mask=False),
-    "memoryview": memoryview(np.array(ROWS)),
-    "pandas": pd.DataFrame(MIXED).astype({"a": "int32", "b": "float32"}),
-    "pandas, nullable": pd.DataFrame(MIXED).convert_dtypes(),
-    "pandas, shuffled index": pd.DataFrame(MIXED, index=[3, 1, 0, 2]),
-    "Polars": pl.DataFrame(MIXED, schema={"a": pl.Int32, "b": pl.Float32, "c": pl.Boolean}),
+    "tuples": lambda: ROWS,
+    "list of arrays": lambda: list(np.array(ROWS)),
+    "objects": lambda: np.array(ROWS, object),
+    "fractions": lambda: [[Fraction(value) for value in row] for row in ROWS],
+    "decimals": lambda: [[Decimal(value) for value in row] for row in ROWS],
+    "nothing masked": lambda: np.ma.array(ROWS, mask=False),
+    "memoryview": lambda: memoryview(np.array(ROWS)),
+    "pandas": lambda: pd.DataFrame(MIXED).astype({"a": "int32", "b": "float32"}),
+    "pandas, nullable": lambda: pd.DataFrame(MIXED).convert_dtypes(),
+    "pandas, shuffled index": lambda: pd.DataFrame(MIXED, index=[3, 1, 0, 2]),
+    "Polars": lambda: pl.DataFrame(MIXED, schema={"a": pl.Int32, "b": pl.Float32, "c": pl.Boolean}),
 }
 
 
+@each_model
 @pytest.mark.parametrize("container", CONTAINERS)
-def test_every_container(container):
-    X, y = np.array(ROWS), np.array([0, 1, 1, 0])
-    check_perceptron(Perceptron(3, max_epochs=3), X, y, CONTAINERS[container])
-    check_classifier(X, y, CONTAINERS[container])
+def test_every_container(check, container):
+    check(np.array(ROWS), np.array([0, 1, 1, 0]), CONTAINERS[container]())
 
 
 @pytest.mark.parametrize("shape", [(1, 9), (9, 1)])

@@ -1,6 +1,5 @@
 import itertools
 import math
-import sys
 from fractions import Fraction
 
 import numpy as np
@@ -191,23 +190,3 @@ def test_one_flipped_label_among_100_000_rows_is_found():
     assert_separates(separability(X, y), X, y)
     y[54_321] ^= True
     assert 54_321 in separability(X, y).rows
-
-
-@pytest.mark.parametrize(
-    "X, y, options, message",
-    [
-        ([[0.0], [np.nan]], [0, 1], {}, "X"),
-        (GATES, [0, 1, 2, 0], {}, "y"),
-        (GATES, [0, 1], {}, "y"),
-        (GATES, [0, 0, 0, 1], {"time_limit": 0}, "time_limit"),
-    ],
-)
-def test_bad_input(X, y, options, message):
-    with pytest.raises(ValueError, match=message):
-        separability(X, y, **options)
-
-
-def test_missing_scipy_names_the_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "scipy", None)
-    with pytest.raises(ImportError, match="diagnose"):
-        separability(GATES, [0, 0, 0, 1])

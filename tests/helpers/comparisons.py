@@ -5,9 +5,9 @@ from itertools import islice
 
 import numpy as np
 import reference
+from optional import PerceptronClassifier
 
 from cperceptron import Perceptron
-from cperceptron.sklearn import PerceptronClassifier
 
 PERCEPTRON_STATE = "w b best_w best_b accuracy_history updates_history epochs_ran converged classes trace"
 CLASSIFIER_STATE = "coef_ intercept_ classes_ n_iter_ history_ converged_ n_features_in_"

@@ -1,8 +1,8 @@
 """Data for the tests: small known sets, kinds of values, and ways to store them."""
 
 import numpy as np
-import scipy.sparse as sp
 from hypothesis import strategies as st
+from optional import sp
 
 from cperceptron.datasets import gaussians
 

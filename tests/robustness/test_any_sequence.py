@@ -10,12 +10,11 @@ from comparisons import assert_same, weights_of
 from effort import examples, seeded
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+from optional import PerceptronClassifier
 from reference_models import Classifier, Textbook
-from sklearn.exceptions import NotFittedError
 from strategies import DENSE, SPARSE, TIES, VALUES, row_weights, seeds
 
 from cperceptron import Perceptron, _core, load
-from cperceptron.sklearn import PerceptronClassifier
 
 BUILDS = [_core.load(name) for name in _core.available()]
 KINDS = [*VALUES.values(), lambda rng, shape: rng.integers(-1, 2, shape) * 1e160]  # The last overflows.
@@ -105,6 +104,8 @@ class Machine(RuleBasedStateMachine):
     def predict(self, seed):
         X, stored, _ = self.batch(seed)
         if self.expected is None:
+            from sklearn.exceptions import NotFittedError
+
             with pytest.raises(NotFittedError):
                 self.model.predict(stored)
         else:

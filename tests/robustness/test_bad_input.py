@@ -4,15 +4,12 @@ import subprocess
 import sys
 
 import numpy as np
-import pandas as pd
-import polars as pl
 import pytest
-import scipy.sparse as sp
 from comparisons import assert_same, starting_from, state
+from optional import PerceptronClassifier, pd, pl, sp
 from strategies import DENSE, GATE, table
 
 from cperceptron import Perceptron, bin_perceptron, fit_many
-from cperceptron.sklearn import PerceptronClassifier
 
 X, Y = table(6, 3)
 
@@ -61,58 +58,58 @@ def holding(value, dtype=float):
 
 CELL = " at row 4, column 1"
 BAD_X = {
-    "NaN": (holding(np.nan), "NaN" + CELL),
-    "infinity": (holding(np.inf, np.float32), "infinity" + CELL),
-    "minus infinity": (holding(-np.inf, np.float16), "infinity" + CELL),
-    "masked": (np.ma.masked_equal(holding(7), 7), "masked value" + CELL),
-    "masked rows": (list(np.ma.masked_equal(holding(7), 7)), "masked value" + CELL),
-    "None": (holding(None, object).tolist(), "None" + CELL),
-    "a number as text": (holding("1.5", object).tolist(), "'1.5'" + CELL),
-    "one complex": (holding(1j, object), "1j" + CELL),
-    "pandas NA": (pd.DataFrame(holding(np.nan)).astype("Float64"), CELL),
-    "pandas text": (pd.DataFrame(holding("a", object)), "'a'" + CELL),
-    "too large": (holding(10**400, object), "float64"),
-    "complex": (X.astype(complex), "real"),
-    "text": (X.astype(str), "text"),
-    "dates": (np.zeros((6, 3), "M8[D]"), "datetime"),
-    "ragged": ([*X[:5].tolist(), [1, 2]], "one length"),
-    "no rows": (X[:0], "no rows"),
-    "empty list": ([], "no rows|0 feature"),
-    "no columns": (X[:, :0], "0 feature"),
-    "3-D": (X[:, :, None], "2-D"),
-    "a number": (1.0, "2-D"),
-    "nothing": (None, "None"),
+    "NaN": (lambda: holding(np.nan), "NaN" + CELL),
+    "infinity": (lambda: holding(np.inf, np.float32), "infinity" + CELL),
+    "minus infinity": (lambda: holding(-np.inf, np.float16), "infinity" + CELL),
+    "masked": (lambda: np.ma.masked_equal(holding(7), 7), "masked value" + CELL),
+    "masked rows": (lambda: list(np.ma.masked_equal(holding(7), 7)), "masked value" + CELL),
+    "None": (lambda: holding(None, object).tolist(), "None" + CELL),
+    "a number as text": (lambda: holding("1.5", object).tolist(), "'1.5'" + CELL),
+    "one complex": (lambda: holding(1j, object), "1j" + CELL),
+    "pandas NA": (lambda: pd.DataFrame(holding(np.nan)).astype("Float64"), CELL),
+    "pandas text": (lambda: pd.DataFrame(holding("a", object)), "'a'" + CELL),
+    "too large": (lambda: holding(10**400, object), "float64"),
+    "complex": (lambda: X.astype(complex), "real"),
+    "text": (lambda: X.astype(str), "text"),
+    "dates": (lambda: np.zeros((6, 3), "M8[D]"), "datetime"),
+    "ragged": (lambda: [*X[:5].tolist(), [1, 2]], "one length"),
+    "no rows": (lambda: X[:0], "no rows"),
+    "empty list": (lambda: [], "no rows|0 feature"),
+    "no columns": (lambda: X[:, :0], "0 feature"),
+    "3-D": (lambda: X[:, :, None], "2-D"),
+    "a number": (lambda: 1.0, "2-D"),
+    "nothing": (lambda: None, "None"),
 }
 BAD_Y = {
-    "short": (Y[:5], "5 labels for 6 rows"),
-    "long": ([*Y, 0], "7 labels for 6 rows"),
-    "2-D": (np.eye(2)[Y], "shape"),
-    "NaN": ([0, 1, 0, np.nan, 1, 0], "NaN at row 3"),
-    "infinity": ([0, 1, 0, np.inf, 1, 0], "inf at row 3"),
-    "None": ([0, 1, 0, None, 1, 0], "None at row 3"),
-    "NaN among text": (["a", "b", "a", np.nan, "a", "b"], "NaN at row 3"),
-    "pandas NA": (pd.Series(["a", "b", "a", None, "a", "b"], dtype="string"), "at row 3"),
-    "Polars null": (pl.Series([0, 1, 0, None, 1, 0]), "at row 3"),
-    "masked": (np.ma.array(Y, mask=np.arange(6) == 3), "masked value at row 3"),
-    "mixed": ([0, "a", 0, 0, "a", 0], "mixes"),
-    "complex": (Y * 1j, "complex"),
-    "continuous": (X[:, 0], "label|continuous|not a class"),
-    "nothing": (None, "None|shape"),
+    "short": (lambda: Y[:5], "5 labels for 6 rows"),
+    "long": (lambda: [*Y, 0], "7 labels for 6 rows"),
+    "2-D": (lambda: np.eye(2)[Y], "shape"),
+    "NaN": (lambda: [0, 1, 0, np.nan, 1, 0], "NaN at row 3"),
+    "infinity": (lambda: [0, 1, 0, np.inf, 1, 0], "inf at row 3"),
+    "None": (lambda: [0, 1, 0, None, 1, 0], "None at row 3"),
+    "NaN among text": (lambda: ["a", "b", "a", np.nan, "a", "b"], "NaN at row 3"),
+    "pandas NA": (lambda: pd.Series(["a", "b", "a", None, "a", "b"], dtype="string"), "at row 3"),
+    "Polars null": (lambda: pl.Series([0, 1, 0, None, 1, 0]), "at row 3"),
+    "masked": (lambda: np.ma.array(Y, mask=np.arange(6) == 3), "masked value at row 3"),
+    "mixed": (lambda: [0, "a", 0, 0, "a", 0], "mixes"),
+    "complex": (lambda: Y * 1j, "complex"),
+    "continuous": (lambda: X[:, 0], "label|continuous|not a class"),
+    "nothing": (lambda: None, "None|shape"),
 }
 
 
 @pytest.mark.parametrize("call", CALLS)
 @pytest.mark.parametrize("fault", BAD_X)
 def test_bad_features(call, fault):
-    bad, message = BAD_X[fault]
-    check_refused(call, bad, Y, rf"\b{'x' if call == 'bin_perceptron' else 'X'} .*({message})")
+    make_bad, message = BAD_X[fault]
+    check_refused(call, make_bad(), Y, rf"\b{'x' if call == 'bin_perceptron' else 'X'} .*({message})")
 
 
 @pytest.mark.parametrize("call", WITH_LABELS)
 @pytest.mark.parametrize("fault", BAD_Y)
 def test_bad_labels(call, fault):
-    bad, message = BAD_Y[fault]
-    check_refused(call, X, bad, rf"\by .*({message})")
+    make_bad, message = BAD_Y[fault]
+    check_refused(call, X, make_bad(), rf"\by .*({message})")
 
 
 @pytest.mark.parametrize("call", [name for name, (make, _) in CALLS.items() if make])

@@ -9,17 +9,16 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 from comparisons import weights_of
 from effort import SEED, examples, seeded
 from hypothesis import given
 from hypothesis import strategies as st
+from optional import PerceptronClassifier, pd
 from strategies import blobs
 
 from cperceptron import Perceptron, load
 from cperceptron._support import modelfile
-from cperceptron.sklearn import PerceptronClassifier
 
 TABLES = Path(__file__).parents[1] / "table"
 HEADER = "cperceptron.npy"
@@ -162,13 +161,17 @@ def claim_another_size(content, pick):
 
 
 def use(model):
-    """Bad values may be refused with a reason. Nothing else may happen, and no NaN may come of it."""
-    refusals = suppress(ValueError)
+    """Predict and train, and return the names of the calls that succeeded.
+
+    Bad values may be refused with a reason. Nothing else may happen, and no NaN may come of it.
+    """
+    refusals, successes = suppress(ValueError), set()
     if hasattr(model, "spellings"):
         table = np.eye(3) if model.columns is None else {name: ["1", "2"] for name in model.columns}
         with refusals:
             assert np.isin(model.predict(table), model.classes).all()
             assert np.isfinite(model.decision_function(table)).all()
+            successes.add("predict")
     else:
         textbook = isinstance(model, Perceptron)
         classes = model.classes if textbook else model.classes_
@@ -180,11 +183,14 @@ def use(model):
             with refusals:
                 assert set(model.predict(rows).tolist()) <= set(classes.tolist())
                 assert np.isfinite(model.decision_function(rows)).all()
+                successes.add("predict")
             for part in slice(None), slice(1):
                 with refusals:
                     train(rows[part], y[part])
+                    successes.add(train.__name__)
             assert np.isfinite(weights_of(model)).all()
     pickle.loads(pickle.dumps(model))
+    return successes
 
 
 def load_or_refuse(path, peak_bytes, per_byte=50):
@@ -254,5 +260,6 @@ def test_a_large_foreign_file_is_not_read(path, peak_bytes):
     assert load_or_refuse(path, peak_bytes, per_byte=0) is None
 
 
-def test_a_whole_file_loads_and_is_usable(whole, path, peak_bytes):
-    use(load_or_refuse(path, peak_bytes))
+def test_an_undamaged_file_loads_and_is_usable(whole, path, peak_bytes):
+    model = load_or_refuse(path, peak_bytes)
+    assert use(model) >= ({"predict"} if hasattr(model, "spellings") else {"predict", "fit"})

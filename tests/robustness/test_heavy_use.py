@@ -14,12 +14,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import scipy.sparse as sp
 from comparisons import assert_same, check_predictions, state
+from optional import PerceptronClassifier, sp
 from strategies import table
 
 from cperceptron import ConvergenceError, Perceptron, bin_perceptron, fit_many, load
-from cperceptron.sklearn import PerceptronClassifier
 
 
 def train(seed):
@@ -71,7 +70,7 @@ def test_eight_threads_predict_with_one_model(in_eight_threads, n_classes):
 def test_eight_threads_change_one_model(in_eight_threads, tmp_path, turns):
     data = [table(90, width, n_classes) for width, n_classes in [(40, 2), (40, 9), (40, 9), (5, 3)]]
     model, textbook = PerceptronClassifier(max_iter=2).fit(*data[1]), Perceptron(40, max_epochs=2)
-    deeds = [
+    calls = [
         lambda X, y: model.fit(X, y),
         lambda X, y: model.partial_fit(X, y),
         lambda X, y: model.partial_fit(X[:1], y[:1]),
@@ -88,10 +87,14 @@ def test_eight_threads_change_one_model(in_eight_threads, tmp_path, turns):
     def use(turn):
         rng = np.random.default_rng(turn)
         X, y = data[rng.integers(len(data))]
-        with suppress(Exception):  # It may raise. It must not crash or hang.
-            deeds[rng.integers(len(deeds))](X, rng.permutation(y))
+        index = rng.integers(len(calls))
+        with suppress(Exception):  # A call that races with another may raise. It must not crash or hang.
+            calls[index](X, rng.permutation(y))
+            successes.append(index)
 
+    successes = []
     in_eight_threads(use, turns)
+    assert set(successes) == set(range(len(calls)))
     X, y = data[1]
     for one in model.set_params(warm_start=False).fit(X, y), textbook.fit(X, y > 0):
         one.save(tmp_path / "model.npz")
@@ -126,28 +129,41 @@ def test_more_than_two_to_the_31_rows():
     assert np.count_nonzero(found) == len(found) == 2**31 + 99
 
 
-def one_row_calls():
+ONE_ROW_CALLS = [
+    "partial_fit and predict",
+    "sparse",
+    "weighted, from lists",
+    "decision_function",
+    "refused",
+    "Perceptron.predict",
+]
+
+
+def one_row_call(name):
     X, y = table(64, 20, 3)
-    model, textbook = PerceptronClassifier().fit(X, y), Perceptron(20).fit(X, y > 0)
+    textbook = Perceptron(20).fit(X, y > 0)
+    if name == "Perceptron.predict":
+        return lambda: (textbook.predict(X[:1]), textbook.predict(X[0]))
+    model = PerceptronClassifier().fit(X, y)
     row, label, bad, thin = X[:1], y[:1], X[:1] * np.nan, sp.csr_array(X[:1])
 
     def refused():
         with suppress(ValueError):
             model.partial_fit(bad, label)
+            pytest.fail("NaN was accepted")
 
     return {
         "partial_fit and predict": lambda: model.partial_fit(row, label).predict(row),
         "sparse": lambda: model.partial_fit(thin, label).predict(thin),
         "weighted, from lists": lambda: model.partial_fit(row.tolist(), [1], None, [2]),
         "decision_function": lambda: (model.decision_function(row), textbook.decision_function(row[0])),
-        "Perceptron.predict": lambda: (textbook.predict(row), textbook.predict(row[0])),
         "refused": refused,
-    }
+    }[name]
 
 
-@pytest.mark.parametrize("name", one_row_calls())
+@pytest.mark.parametrize("name", ONE_ROW_CALLS)
 def test_one_row_calls_keep_no_memory(name):
-    call, held = one_row_calls()[name], []
+    call, held = one_row_call(name), []
     tracemalloc.start()
     try:
         for _ in range(5):
@@ -164,9 +180,9 @@ def test_one_row_calls_keep_no_memory(name):
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux" or "ASAN_OPTIONS" in os.environ, reason="reads resident memory")
-@pytest.mark.parametrize("name", one_row_calls())
+@pytest.mark.parametrize("name", ONE_ROW_CALLS)
 def test_memory_stays_flat_over_a_million_calls(name):
-    call, pages = one_row_calls()[name], []
+    call, pages = one_row_call(name), []
     for count in 10_000, 1_000_000:
         for _ in range(count):
             call()

@@ -10,15 +10,13 @@ import time
 from functools import partial
 
 import numpy as np
-import pandas as pd
 import pytest
-import scipy.sparse as sp
 from comparisons import assert_same, check_classifier, check_perceptron, check_predictions, state
+from optional import PerceptronClassifier, pd, sp
 from strategies import table
 
 from cperceptron import ConvergenceError, Perceptron, bin_perceptron, fit_many
 from cperceptron._support import threads
-from cperceptron.sklearn import PerceptronClassifier
 
 pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
 

@@ -4,12 +4,11 @@ import contextlib
 
 import numpy as np
 import pytest
-import scipy.sparse as sp
 from comparisons import assert_same, state
+from optional import PerceptronClassifier, sp
 from strategies import with_index_type
 
 from cperceptron import ConvergenceError, Perceptron, bin_perceptron, fit_many
-from cperceptron.sklearn import PerceptronClassifier
 
 SHAPE = 20_000, 400
 Y = np.random.default_rng(0).integers(3, size=SHAPE[0])
@@ -50,7 +49,7 @@ def test_c_ordered_floats_are_never_copied(values, peak_bytes, dtype):
         use_everything(X)
         fit_many(X, Y > 0, [0, 1], max_epochs=1)
         PerceptronClassifier(early_stopping=True, class_weight="balanced", **OPTIONS).fit(X, Y, Y > 0)
-        with contextlib.suppress(ConvergenceError):
+        with pytest.raises(ConvergenceError):
             bin_perceptron(X, Y > 0, 0.5, 0.1, max_epochs=1)
 
     assert peak_bytes(calls) < X.size / 4

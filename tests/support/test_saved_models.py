@@ -3,14 +3,12 @@ import pickle
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 from comparisons import assert_same, state, weights_of
-from sklearn.exceptions import NotFittedError
+from optional import PerceptronClassifier, pd
 from strategies import L, blobs, table
 
 from cperceptron import Perceptron, load
-from cperceptron.sklearn import PerceptronClassifier
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -119,11 +117,19 @@ def test_a_failed_save_leaves_the_old_file(path):
     broken.w[0] = np.nan
     with pytest.raises(ValueError, match="NaN"):
         broken.save(path)
-    with pytest.raises(NotFittedError):
-        PerceptronClassifier().save(path)
     assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
     Perceptron(5).save(path)
     assert load(path).n_features == 5
+
+
+def test_saving_an_unfitted_classifier_leaves_the_old_file(path):
+    from sklearn.exceptions import NotFittedError
+
+    Perceptron(2).fit(*L).save(path)
+    before = path.read_bytes()
+    with pytest.raises(NotFittedError):
+        PerceptronClassifier().save(path)
+    assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
 
 
 def test_missing_paths_are_named(tmp_path):

@@ -3,13 +3,12 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-import scipy.sparse as sp
 from comparisons import assert_same, check_classifier, check_perceptron, state
+from optional import PerceptronClassifier, sp
 from strategies import blobs, row_weights, table
 
 from cperceptron import Perceptron
 from cperceptron._support import threads
-from cperceptron.sklearn import PerceptronClassifier
 
 
 @pytest.mark.parametrize(
@@ -83,11 +82,21 @@ def test_one_model_in_several_threads_stays_usable():
     data = [table(500, width, n_classes) for width, n_classes in [(64, 2), (64, 9), (5, 3)]]
     model = PerceptronClassifier(max_iter=2)
 
+    calls = {
+        "fit": model.fit,
+        "one row": lambda X, y: model.partial_fit(X[:1], y[:1]),
+        "sparse rows": lambda X, y: model.partial_fit(sp.csr_array(X[:9]), y[:9]),
+        "predict": lambda X, _: model.predict(X),
+    }
+    successes = []
+
     def use(turn):
-        X, y = data[turn % 3]
-        with suppress(ValueError):
-            model.fit(X, y).partial_fit(X[:1], y[:1]).partial_fit(sp.csr_array(X[:9]), y[:9]).predict(X)
+        for name, call in calls.items():
+            with suppress(ValueError):  # Another thread may have fitted data of another shape.
+                call(*data[turn % 3])
+                successes.append(name)
 
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(use, range(90)))
+    assert set(successes) == set(calls)
     assert_same(state(model.fit(*data[1])), state(PerceptronClassifier(max_iter=2).fit(*data[1])))
