@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from cperceptron import bin_perceptron
-from cperceptron.cli.demo_study import EXPERIMENTS, Study, comparison, conduct
+from cperceptron.cli.demo.study import EXPERIMENTS, Study, comparison, conduct
 
 EXAMPLE_X = [
     [2.6718429151610934, -3.2600020835638275, 14.303510545077257, 3.5160637495557627],
@@ -56,7 +56,7 @@ def _check_example() -> bool:
 
 def _save_pictures(studies: list[Study], folder: Path) -> int:
     try:
-        from cperceptron.cli.demo_pictures import save_pictures
+        from cperceptron.cli.demo.pictures import save_pictures
     except ModuleNotFoundError as error:
         print(f"No pictures: {error}")
         return 0

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cperceptron._support.files import replacing
-from cperceptron.cli.demo_study import SEEDS, Study
+from cperceptron.cli.demo.study import SEEDS, Study
 
 
 def save_pictures(studies: list[Study], folder: Path) -> list[str]:
