@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _KINDS = {
     "perceptron": ("cperceptron.perceptron", "Perceptron", "_from_state"),
     "classifier": ("cperceptron.sklearn", "PerceptronClassifier", "_from_state"),
-    "table": ("cperceptron.table", "TableModel", "from_state"),
+    "table": ("cperceptron.table", "TableModel", "_from_state"),
 }
 
 

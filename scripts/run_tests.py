@@ -15,7 +15,7 @@ import pytest
 import cperceptron
 
 ROOT = Path(__file__).resolve().parent.parent
-OPTIONAL = "charset_normalizer dask distributed matplotlib pandas polars pyarrow scipy sklearn tqdm"
+OPTIONAL = "chardet dask distributed matplotlib pandas polars pyarrow scipy sklearn tqdm"
 ABSENT = {name for name in OPTIONAL.split() if find_spec(name) is None}
 
 

@@ -20,14 +20,6 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
 
 
-class _WithoutPandas:
-    """Arrow imports pandas wherever it is installed, which takes longer than training on most tables."""
-
-    def find_spec(self, name: str, path: object, target: object = None) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError("the command line does without pandas", name=name)
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="cperceptron", description="Train perceptrons on tables, and predict with them.")
     parser.add_argument("--version", action="version", version=f"cperceptron {__version__}")
@@ -50,8 +42,7 @@ def _run(args: argparse.Namespace) -> int:
     return train.run(args) if args.command == "train" else predict.run(args)
 
 
-def _own_the_process() -> None:
-    sys.meta_path.insert(0, _WithoutPandas())
+def _configure_process() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary files are removed
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -60,7 +51,7 @@ def _own_the_process() -> None:
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     if argv is None:
-        _own_the_process()
+        _configure_process()
     try:
         status = _run(args)
         sys.stdout.flush()
@@ -71,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         message, status = "interrupted", 130
     except Exception as error:
-        message, status = f"error: {_describe(error)}", 1
+        message, status = f"error: {arguments.with_flags(_describe(error), args)}", 1
     print(f"cperceptron {args.command}:", *message.splitlines(), file=sys.stderr)
     return status
 

@@ -1,14 +1,44 @@
-"""The flags of `train` and `predict`. A training flag's `dest` is the engine's name for the option."""
+"""The flags of `train` and `predict`. A flag's `dest` is the option's name in Python."""
 
 from __future__ import annotations
 
 import argparse
 import codecs
-from typing import Any
+import dataclasses
+import re
+from typing import Any, TypeVar
 
 from cperceptron._linear.options import Options
 
 _FILE = "a CSV, TSV, Parquet or svmlight file, compressed or not; - for standard input"
+_FLAGS = {"random_state": "seed", "n_jobs": "jobs", "fit_intercept": "intercept"}  # others follow the `dest`
+# Quoted text comes first, so that backticks in a user's cell are left alone.
+_OPTION = re.compile(r"""(?<!\w)(['"])(?:\\.|(?!\1)[^\\])*\1|`(?P<name>\w+)(?:=(?P<value>[^`]+))?`""")
+
+T = TypeVar("T")
+
+
+def collect(kind: type[T], args: argparse.Namespace) -> T:
+    """A dataclass of options, each from the flag that has its name as `dest`."""
+    try:
+        return kind(**{field.name: getattr(args, field.name) for field in dataclasses.fields(kind)})  # type: ignore[arg-type]
+    except ValueError as error:  # a check's message begins with the option's name
+        raise ValueError(re.sub(r"^\w+", r"`\g<0>`", str(error))) from None
+
+
+def with_flags(message: str, args: argparse.Namespace) -> str:
+    """Rewrites the options in a message: `skip_rows` as --skip-rows, `header=False` as --no-header."""
+
+    def flag(match: re.Match[str]) -> str:
+        name, value = match["name"], match["value"]
+        if name not in vars(args):
+            return match[0]
+        word = _FLAGS.get(name, name).replace("_", "-")
+        if value in (None, "True", "False"):
+            return f"--no-{word}" if value == "False" else f"--{word}"
+        return f"--{word} " + value.strip("'")
+
+    return _OPTION.sub(flag, message)
 
 
 def add_train(parser: argparse.ArgumentParser) -> None:

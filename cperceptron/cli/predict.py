@@ -14,17 +14,20 @@ import pyarrow.compute as pc
 
 from cperceptron import load
 from cperceptron._support.files import replacing
-from cperceptron.cli import inputs, summary
-from cperceptron.cli.layout import Expected
-from cperceptron.table import TableModel
-from cperceptron.table.column import NUMBER
-from cperceptron.table.model import Tally
+from cperceptron.cli import summary
+from cperceptron.cli.arguments import collect, with_flags
+from cperceptron.cli.outputs import check_output
+from cperceptron.table import TableModel, arrow
+from cperceptron.table.column import NUMBER, NotANumberError
+from cperceptron.table.model import Evaluation, predict_batches
+from cperceptron.table.read import open_file
+from cperceptron.table.read.options import Hints, ReadOptions
 from cperceptron.table.source import Table
 
 
 def run(args: argparse.Namespace) -> int:
     if args.out != "-":
-        inputs.check_output(args.out, "--out", [args.model, args.file])
+        check_output(args.out, "--out", [args.model, args.file])
     model = load(args.model)
     if not isinstance(model, TableModel):
         raise ValueError(
@@ -32,39 +35,45 @@ def run(args: argparse.Namespace) -> int:
             "use a model from `cperceptron train`"
         )
     model = model.with_missing(args.missing)
-    tally = Tally()
+    evaluation = Evaluation()
     with ExitStack() as stack:
         out = sys.stdout.buffer if args.out == "-" else stack.enter_context(replacing(args.out))
-        _write(out, model, predictions(model, args.file, args, tally, args.scores), args.scores)
-    for note in summary.test_notes(tally):
-        print(f"note: {note}", file=sys.stderr)
-    if tally.labelled:
-        accuracy = tally.right / tally.labelled
-        print(f"accuracy: {accuracy:.2%} ({tally.right:,} of {tally.labelled:,} rows)", file=sys.stderr)
+        _write(out, model, predictions(model, args.file, args, evaluation), args.scores)
+    for note in summary.test_notes(evaluation):
+        print(f"note: {with_flags(note, args)}", file=sys.stderr)
+    if evaluation.labelled:
+        rows = f"{evaluation.right:,} of {evaluation.labelled:,} rows"
+        print(f"accuracy: {evaluation.accuracy:.2%} ({rows})", file=sys.stderr)
     return 0
 
 
 def predictions(
-    model: TableModel, name: str, args: argparse.Namespace, tally: Tally, scores: bool = False
+    model: TableModel, name: str, args: argparse.Namespace, evaluation: Evaluation
 ) -> Iterator[tuple[Any, Any]]:
-    expected = Expected(model.header, model.text_values, svmlight=model.columns is None)
-    with inputs.opened(name, args, tally.findings.notes, expected) as source:
-        if isinstance(source, Table) and source.header and not model.header:
-            tally.findings.notes.append(
-                "the first row was read as a header; the model knows its columns by place"
-            )
-        yield from model.batches(source, tally, scores, getattr(args, "n_jobs", None))
+    """For `predict`, and for the test file of `train`."""
+    testing, notes = args.command == "train", evaluation.findings.notes
+    hints = Hints(names=model.header, values=model.text_values, labelled=testing, svmlight=not model.columns)
+    scores, n_jobs = (False, args.n_jobs) if testing else (args.scores, None)
+    try:
+        with open_file(name, collect(ReadOptions, args), hints, notes) as source:
+            yield from predict_batches(model, source, evaluation, scores, n_jobs)
+    except NotANumberError as error:
+        raise ValueError(f"{error}; correct it, or use --missing WORD or --decimal") from None
+    if isinstance(source, Table) and source.header and not model.header:
+        notes.append("the first row was read as a header; the model knows its columns by place")
+    if isinstance(source, Table) and source.first_skipped_row and not testing:
+        notes.append(f"rows without data get no prediction; the first is row {source.first_skipped_row}")
 
 
 def _write(out: IO[bytes], model: TableModel, batches: Iterator[tuple[Any, Any]], scores: bool) -> None:
     names = ["score"] if len(model.spellings) == 2 else [f"score_{label}" for label in model.spellings]
     pending = ",".join(map(_field, ["prediction", *names * scores])) + "\n"
-    labels = pa.array(map(_field, model.spellings))
+    labels = arrow.strings(map(_field, model.spellings))
     for codes, values in batches:
-        fields = [labels.take(codes)]
+        fields = [labels.take(arrow.from_numpy(codes))]
         if scores:
-            fields += [pa.array(column).cast(pa.string()) for column in values.reshape(len(codes), -1).T]
-        lines = pc.binary_join_element_wise(*fields, ",").to_pylist()
+            fields += [arrow.from_numpy(row).cast(pa.string()) for row in values.reshape(len(codes), -1).T]
+        lines = pc.binary_join_element_wise(*fields, arrow.strings([","])[0]).to_pylist()
         out.write((pending + "\n".join(lines) + "\n").encode())
         pending = ""  # the header waits for the first rows, so that an early error leaves no output
     out.write(pending.encode())

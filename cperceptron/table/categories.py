@@ -13,9 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cperceptron.table.column import PADDING, PLAIN_NUMBER, Column, quoted
+from cperceptron.table import arrow
+from cperceptron.table.column import PADDING, PLAIN_NUMBER, Column
+from cperceptron.table.messages import quoted
 
 UNSEEN = -1
+FEW_VALUES = 20  # so few distinct values are categories, however short the table
 _CODE = re.compile(r"0[0-9]+|[0-9]+\.[0-9]*[1-9]0+")  # its zeros may matter, as in 007 or section 1.10
 
 
@@ -26,7 +29,7 @@ def _key(word: str) -> str:
 
 
 def _loose(key: str) -> str:
-    """Keys with one loose form may be a slip ("yes", "Yes.") or two values ("a", "A"; "1.1", "1.10")."""
+    """Keys with one loose form may be a typo ("yes", "Yes.") or two values ("a", "A"; "1.1", "1.10")."""
     return _as_number(re.sub(r"^(-?[0-9]+),00?$", r"\1", key)).casefold().removesuffix(".") or key
 
 
@@ -35,14 +38,14 @@ def _as_number(word: str) -> str:
 
 
 def _spelling(cell: str) -> str:
-    # After a separator and a space, a field's quotes are still on it.
+    # Arrow leaves the quotes on a field that begins with a space, as in: 1, "red"
     return cell.strip(PADDING) if cell.startswith(' "') else cell.strip().strip("\0")
 
 
-def count(column: Column) -> tuple[Column, NDArray[np.int64]]:
+def value_counts(column: Column) -> tuple[Column, NDArray[np.int64]]:
     """The distinct cells of a column, in order of first appearance, and how often each occurs."""
     counted = pc.value_counts(column.text())
-    values, counts = counted.field("values"), counted.field("counts").to_numpy()
+    values, counts = counted.field("values"), arrow.to_numpy(counted.field("counts"))
     return Column(column.name, values, np.arange(len(values)), column.decimal, column.missing), counts
 
 
@@ -58,7 +61,7 @@ class Categories:
     def learn(
         cls, name: str, counts: Iterable[tuple[str, int]], missing: frozenset[str], notes: list[str]
     ) -> Categories:
-        """Each value takes its commonest spelling, and a rare variant of a common value counts as a slip."""
+        """Each value takes its commonest spelling, and a rare variant of a common value counts as a typo."""
         spelled: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for cell, n in counts:
             word = "" if cell.strip(PADDING) in missing else _spelling(cell)
@@ -87,12 +90,11 @@ class Categories:
 
     def codes(self, column: Column) -> NDArray[np.int32]:
         """Each cell's position in `spellings`, or UNSEEN."""
-        text = column.text()
-        encoded = text.dictionary_encode()
+        encoded = column.text().dictionary_encode()
         if isinstance(encoded, pa.ChunkedArray):
             encoded = encoded.combine_chunks()
         codes = [self._code(cell, column.missing) for cell in encoded.dictionary.to_pylist()]
-        return np.array(codes, np.int32)[np.asarray(encoded.indices, np.int32)]
+        return np.array(codes, np.int32).take(arrow.to_numpy(encoded.indices))
 
     def _code(self, cell: str, missing: tuple[str, ...]) -> int:
         word = cell.strip(PADDING)

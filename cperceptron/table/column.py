@@ -12,6 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from cperceptron.table import arrow
+from cperceptron.table.messages import quoted
+
 # Exact spellings, since "Na" and "None" are fair names for a class.
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N"})
 MISSING_NUMBER = frozenset({*map(str.lower, MISSING), "none", ".", "-", "\N{EN DASH}", "\N{EM DASH}"})
@@ -25,33 +28,29 @@ NUMBER = {
     for mark, thousands in _THOUSANDS.items()
 }
 PLAIN_NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
+_EMPTY, _NULL = arrow.strings([""])[0], pa.nulls(1, pa.string())[0]
 
 
 class NotANumberError(ValueError):
     """A cell of a numeric column holds something else."""
 
 
-def quoted(text: str) -> str:
-    """A user's text as it appears in a message: short, on one line, with no control characters."""
-    return repr(text if len(text) <= 40 else text[:39] + "...")
-
-
 @dataclass(frozen=True)
 class Column:
     name: str
     cells: Any  # an Arrow array, whole or in chunks
-    rows: NDArray[np.int64]  # the number by which the user finds each cell's row
-    decimal: str | None = "."  # None if the file leaves it open, as with 1,234
+    rows: NDArray[np.int64]  # each cell's row number, for messages
+    decimal: str | None = "."  # None if the file is ambiguous, as with 1,234
     missing: tuple[str, ...] = ()  # the user's own words for a missing value
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, which: slice | NDArray[np.bool_]) -> Column:
-        cells = self.cells[which] if isinstance(which, slice) else self.cells.filter(which)
+        cells = self.cells[which] if isinstance(which, slice) else self.cells.filter(arrow.from_numpy(which))
         return replace(self, cells=cells, rows=self.rows[which])
 
-    def cell(self, index: int) -> str:
+    def describe(self, index: int | np.integer[Any]) -> str:
         """Names a cell and its value, to begin a message."""
         value = str(self.cells[index].as_py())
         return f"row {self.rows[index]}, column {quoted(self.name)}: {quoted(value)}"
@@ -59,39 +58,39 @@ class Column:
     def text(self) -> Any:
         """The cells as Arrow strings, with "" for a null."""
         try:
-            return self.cells.cast(pa.string()).fill_null("")
+            return self.cells.cast(pa.string()).fill_null(_EMPTY)
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             raise ValueError(
                 f"column {quoted(self.name)} holds {self.cells.type}, which is neither numbers nor text"
             ) from None
 
-    def holds(self, words: frozenset[str]) -> NDArray[np.bool_]:
+    def is_in(self, words: frozenset[str]) -> NDArray[np.bool_]:
         """Which cells are one of `words`, or of the user's words for a missing value."""
         text = pc.utf8_trim(self.text(), PADDING)
-        return _numpy(pc.is_in(text, pa.array([*words, *self.missing], pa.string())))
+        return arrow.to_numpy(pc.is_in(text, arrow.strings([*words, *self.missing])))
 
     def parse(self) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         """The cells as numbers, with NaN where there is none, and the positions of those that hold words."""
         kind = self.cells.type
         numeric = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
         values, words = None, np.empty(0, np.intp)
-        # A cast is quick, but slow to fail on every cell.
+        # A cast is much faster than `_parse_text`, but slow on words, so the first cell is tried first.
         first = self.cells[0].as_py() if pa.types.is_string(kind) and len(self) else None
         if numeric or (first and self.decimal == "." and PLAIN_NUMBER.fullmatch(first)):
             with suppress(pa.ArrowInvalid):
-                values = _numpy(self.cells.cast(pa.float64(), safe=False))
+                values = arrow.to_numpy(self.cells.cast(pa.float64(), safe=False))
         if values is None:
             values, words = self._parse_text()
         if codes := [float(word) for word in self.missing if PLAIN_NUMBER.fullmatch(word)]:
             values = np.where(np.isin(values, codes), np.nan, values)
-        if len(codes) < len(self.missing) and not numeric:  # such as -99,9
-            values = np.where(self.holds(frozenset()), np.nan, values)
+        if len(codes) < len(self.missing) and not numeric:  # other missing words may parse too, as -99,9 does
+            values = np.where(self.is_in(frozenset()), np.nan, values)
         return values, words
 
     def _parse_text(self) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         text = pc.utf8_trim(self.text(), PADDING)
         is_number = pc.match_substring_regex(text, NUMBER[self.decimal or "."])
-        plain = pc.if_else(is_number, text, None)
+        plain = pc.if_else(is_number, text, _NULL)
         if self.decimal == ",":
             plain = pc.replace_substring(pc.replace_substring(plain, ".", ""), ",", ".")
         try:
@@ -99,28 +98,23 @@ class Column:
         except pa.ArrowInvalid:
             plain = pc.replace_substring_regex(plain, _THOUSANDS["."], "")
             values = pc.replace_substring(plain, "\N{MINUS SIGN}", "-").cast(pa.float64())
-        others = np.flatnonzero(~_numpy(is_number))
-        missing = pa.array([*MISSING_NUMBER, *map(str.lower, self.missing)])
-        return _numpy(values), others[~_numpy(pc.is_in(pc.utf8_lower(text.take(others)), missing))]
+        others = np.flatnonzero(~arrow.to_numpy(is_number))
+        missing = arrow.strings([*MISSING_NUMBER, *map(str.lower, self.missing)])
+        is_missing = pc.is_in(pc.utf8_lower(text.take(arrow.from_numpy(others))), missing)
+        return arrow.to_numpy(values), others[~arrow.to_numpy(is_missing)]
 
     def numbers(self) -> NDArray[np.float64]:
         """The cells as finite numbers, with NaN for a missing one."""
         values, words = self.parse()
         if len(words):
-            raise NotANumberError(f"{self.cell(int(words[0]))} is not a number")
-        if (
-            self.decimal is None
-            and (marked := _numpy(pc.match_substring_regex(self.text(), "[0-9][.,]"))).any()
-        ):
-            raise ValueError(
-                f"{self.cell(int(marked.argmax()))} could have a decimal mark or a thousands separator; "
-                "give the decimal mark with --decimal"
-            )
+            raise NotANumberError(f"{self.describe(words[0])} is not a number")
+        if self.decimal is None:
+            marked = arrow.to_numpy(pc.match_substring_regex(self.text(), "[0-9][.,]"))
+            if marked.any():
+                raise ValueError(
+                    f"{self.describe(marked.argmax())} could have a decimal mark or a thousands separator; "
+                    "give the decimal mark with `decimal`"
+                )
         if (infinite := np.isinf(values)).any():
-            raise NotANumberError(f"{self.cell(int(infinite.argmax()))} is not a finite number")
+            raise NotANumberError(f"{self.describe(infinite.argmax())} is not a finite number")
         return values
-
-
-def _numpy(cells: Any) -> NDArray[Any]:
-    array: NDArray[Any] = cells.to_numpy(zero_copy_only=False)
-    return array

@@ -2,47 +2,22 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from cperceptron.table.column import MISSING, Column, quoted
-from cperceptron.table.features import Findings
+from cperceptron.table import arrow
+from cperceptron.table.column import MISSING, Column
+from cperceptron.table.findings import Findings
 from cperceptron.table.labels import check_class_count
+from cperceptron.table.messages import quoted
+from cperceptron.table.parallel import thread_map
 from cperceptron.table.source import Table
 
-A = TypeVar("A")
-B = TypeVar("B")
-
 _TOTALS = frozenset({"total", "totals", "grand total", "sum"})
-
-
-def in_threads(function: Callable[[A], B], items: Iterable[A], worthwhile: bool) -> Iterator[B]:
-    """Like `map`, on all cores if `worthwhile`: on short columns, threads would only fight over the GIL.
-
-    The calling thread reads the items, and takes one itself only when the helpers have enough to do.
-    """
-    helpers = min(pa.cpu_count(), 8) - 1 if worthwhile else 0  # more would only wait for the reader
-    with ThreadPoolExecutor(max(helpers, 1)) as pool:
-        ahead: deque[Future[B]] = deque()
-        for item in items:
-            if sum(not result.done() for result in ahead) < 2 * helpers:
-                ahead.append(pool.submit(function, item))
-            else:
-                ahead.append(own := Future[B]())
-                try:
-                    own.set_result(function(item))
-                except ValueError as error:  # it waits its turn, so that the first bad cell is the one named
-                    own.set_exception(error)
-            while ahead and ahead[0].done():
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
 
 
 def gather(
@@ -54,15 +29,15 @@ def gather(
     def read(positions: Sequence[int], text: set[int]) -> list[list[Column]]:
         def convert(batch: list[Column]) -> tuple[list[Column], int]:
             batch = [replace(column, missing=missing) for column in batch] if missing else batch
-            unlabelled = batch[0].holds(no_label)
+            unlabelled = batch[0].is_in(no_label)
             batch = [column[~unlabelled] for column in batch] if unlabelled.any() else batch
-            rows = batch[0].rows
-            cells = (_compact(c, p in text) for c, p in zip(batch, positions, strict=True))
+            rows = batch[0].rows  # one array for all the columns, to save memory
+            cells = (_numbers_or_text(c, p in text) for c, p in zip(batch, positions, strict=True))
             kept = [Column(c.name, x, rows, c.decimal, missing) for c, x in zip(batch, cells, strict=True)]
             return kept, int(unlabelled.sum())
 
         batches, labels, findings.unlabelled = [], set(), 0
-        for batch, n_unlabelled in in_threads(convert, table.batches(positions), table.width < 2000):
+        for batch, n_unlabelled in thread_map(convert, table.batches(positions), table.width < 2000):
             labels.update(batch[0].cells.unique().to_pylist())
             check_class_count(batch[0].name, len(labels))  # before the rest of a large file is read
             findings.unlabelled += n_unlabelled
@@ -87,11 +62,11 @@ def gather(
     return _without_totals(columns, findings)
 
 
-def _compact(column: Column, as_text: bool) -> Any:
+def _numbers_or_text(column: Column, as_text: bool) -> Any:
     if column.decimal and not as_text:
         values, words = column.parse()
         if not len(words):
-            return pa.array(values)
+            return arrow.from_numpy(values)
     return column.text()
 
 
@@ -99,7 +74,7 @@ def _without_totals(columns: list[Column], findings: Findings) -> list[Column]:
     for column in columns:
         last = column.cells[-1].as_py()
         is_total = isinstance(last, str) and last.strip(" :").lower() in _TOTALS
-        if is_total and column.cells.index(last).as_py() == len(column) - 1 > 1:
+        if is_total and column.cells.index(column.cells[-1]).as_py() == len(column) - 1 > 1:
             findings.notes.append(f"row {column.rows[-1]} was skipped as a row of totals")
             return [column[:-1] for column in columns]
     return columns

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,20 +11,16 @@ from numpy.typing import NDArray
 
 from cperceptron._support.extras import require
 from cperceptron.table.column import Column
-from cperceptron.table.features import Findings
-from cperceptron.table.source import Table
-
-
-@dataclass(frozen=True)
-class IndexedRows:
-    """Batches of CSR rows whose column j holds the index written as j, each with its labels."""
-
-    batches: Iterator[tuple[Any, Column]]
+from cperceptron.table.findings import Findings
+from cperceptron.table.source import SparseRows, Table
 
 
 @dataclass(frozen=True)
 class IndexPreparation:
     indices: NDArray[np.int64]  # ascending; only these get weights, so a large index costs nothing
+
+    state_key = "svmlight"
+    columns, header, known_cells = None, (), ()
 
     @property
     def base(self) -> int:
@@ -34,11 +30,14 @@ class IndexPreparation:
     def n_features(self) -> int:
         return len(self.indices)
 
+    def with_missing(self, words: Sequence[str]) -> IndexPreparation:
+        return self
+
     def batches(self, data: Any, findings: Findings) -> Iterator[tuple[Any, Column | None]]:
         """Takes a file's rows, or a matrix whose first column is the training file's first index, 0 or 1."""
         if isinstance(data, Table):
             raise ValueError("this is a table, and the model was trained on svmlight")
-        if not isinstance(data, IndexedRows):
+        if not isinstance(data, SparseRows):
             sparse = require("scipy.sparse", "cli")
             rows = sparse.csr_matrix(data if sparse.issparse(data) else np.asarray(data, float))
             rows.check_format()
@@ -65,9 +64,8 @@ class IndexPreparation:
         written = rows.indices.astype(np.int64) + shift
         places = np.searchsorted(self.indices, written).clip(max=self.n_features - 1)
         known = self.indices[places] == written
-        if known.all():
-            return type(rows)((rows.data, places, rows.indptr), (rows.shape[0], self.n_features))
-        findings.unseen["indices"] = findings.unseen.get("indices", 0) + int((~known).sum())
+        if not known.all():
+            findings.unseen["indices"] += int((~known).sum())
         starts = np.concatenate([[0], np.cumsum(known)])[rows.indptr]
         return type(rows)((rows.data[known], places[known], starts), (rows.shape[0], self.n_features))
 

@@ -1,11 +1,11 @@
-"""Weights together with the preparation they were trained behind."""
+"""A linear model together with the preparation of its columns."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from cperceptron._linear.learner import Learner
 from cperceptron._support import modelfile
 from cperceptron.table.categories import UNSEEN, Categories
 from cperceptron.table.column import MISSING, Column
-from cperceptron.table.features import Findings, Indicators
+from cperceptron.table.findings import Findings
 from cperceptron.table.indexed import IndexPreparation
 from cperceptron.table.preparation import ColumnPreparation
 
@@ -23,7 +23,7 @@ _SCORES_AT_ONCE = 2**20
 
 
 @dataclass
-class Tally:
+class Evaluation:
     """How a model fared on the rows that had a label."""
 
     right: int = 0
@@ -31,12 +31,47 @@ class Tally:
     unknown_labels: int = 0
     findings: Findings = field(default_factory=Findings)
 
+    @property
+    def accuracy(self) -> float | None:
+        return self.right / self.labelled if self.labelled else None
+
+    def add(self, predicted: NDArray[Any], labels: Column, classes: Categories) -> None:
+        truth = classes.codes(labels)
+        unknown = int((~labels[truth == UNSEEN].is_in(MISSING)).sum())
+        self.right += int((predicted == truth).sum())
+        self.labelled += int((truth != UNSEEN).sum()) + unknown
+        self.unknown_labels += unknown
+
 
 class TableModel:
-    """A model from `cperceptron train`. It takes raw columns, and prepares them as it did in training.
+    r"""A model from `cperceptron train`. It takes raw columns, and prepares them as it did in training.
 
-    A table is a pandas, Polars or Arrow frame or a dict of columns, matched by name, or rows of cells in the
-    training table's order. A model trained on an svmlight file takes a dense or sparse matrix.
+    Open one with `cperceptron.load`; the constructor is not public.
+
+    Attributes
+    ----------
+    classes : ndarray
+        The labels as `predict` returns them: integers if all are written as such, and otherwise text.
+    spellings : list of str
+        The same labels, as the training table wrote them.
+    columns : list of str or None
+        The names of the columns that it reads (their numbers, without a header), or None for svmlight.
+    header : list of str
+        All the names in the training table's header, if it had one.
+    text_values : frozenset of str
+        The labels, and the values of text columns that have an indicator.
+
+    Examples
+    --------
+    >>> import pathlib, cperceptron.cli
+    >>> _ = pathlib.Path("fruit.csv").write_text("grams,fruit\n150,apple\n5,cherry\n")
+    >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])  # doctest: +ELLIPSIS
+    Label ...
+    >>> model = cperceptron.load("fruit.npz")
+    >>> model.classes.tolist(), model.spellings, sorted(model.text_values)
+    (['apple', 'cherry'], ['apple', 'cherry'], ['apple', 'cherry'])
+    >>> model.columns, model.header
+    (['grams'], ['grams', 'fruit'])
     """
 
     def __init__(
@@ -45,98 +80,139 @@ class TableModel:
         self._learner, self._preparation, self._labels = learner, preparation, labels
 
     @property
-    def spellings(self) -> list[str]:
-        """The labels as the training table wrote them, in the order of `classes`."""
-        return list(self._labels.spellings)
-
-    @property
     def classes(self) -> NDArray[Any]:
-        """The labels: integers if all of them are written as such, and otherwise text."""
+        """The labels as `predict` returns them."""
         whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", word) for word in self.spellings)
         if whole or isinstance(self._preparation, IndexPreparation):
             return np.array([*map(int if whole else float, self.spellings)])
         return np.array(self.spellings)
 
     @property
+    def spellings(self) -> list[str]:
+        """The labels as the training table wrote them."""
+        return list(self._labels.spellings)
+
+    @property
     def columns(self) -> list[str] | None:
-        """The names of the columns it reads (their numbers, without a header), or None for svmlight."""
-        if isinstance(self._preparation, IndexPreparation):
-            return None
-        return [self._preparation.names[position] for position in self._preparation.features]
+        """The names of the columns that it reads."""
+        return self._preparation.columns
 
     @property
     def header(self) -> list[str]:
-        """The names in the training table's header, if it had one."""
-        preparation = self._preparation
-        return (
-            list(preparation.names)
-            if isinstance(preparation, ColumnPreparation) and preparation.has_header
-            else []
-        )
+        """The names in the training table's header."""
+        return list(self._preparation.header)
 
     @property
     def text_values(self) -> frozenset[str]:
-        """The labels, and the values of text columns that have an indicator."""
-        features = (
-            self._preparation.features.values() if isinstance(self._preparation, ColumnPreparation) else []
-        )
-        return frozenset(self.spellings).union(
-            *(f.categories.spellings for f in features if isinstance(f, Indicators))
-        )
-
-    def with_missing(self, words: Sequence[str]) -> TableModel:
-        """The same model, reading these words or numbers as missing values too."""
-        preparation = self._preparation
-        if isinstance(preparation, ColumnPreparation):
-            preparation = replace(preparation, missing=(*preparation.missing, *words))
-        return TableModel(self._learner, preparation, self._labels)
+        """The labels and text values that it knows."""
+        return frozenset([*self.spellings, *self._preparation.known_cells])
 
     def predict(self, table: Any) -> NDArray[Any]:
+        r"""Predict each row's label, as one of `classes`.
+
+        Parameters
+        ----------
+        table : data frame, dict or array-like
+            A pandas, Polars or Arrow frame or a dict of columns, matched by name, or rows of cells in the
+            training table's order. A model trained on svmlight takes a dense or sparse matrix.
+
+        Examples
+        --------
+        >>> import pathlib, cperceptron.cli
+        >>> _ = pathlib.Path("fruit.csv").write_text("grams,fruit\n150,apple\n5,cherry\n")
+        >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])  # doctest: +ELLIPSIS
+        Label ...
+        >>> cperceptron.load("fruit.npz").predict({"grams": [6, 160]}).tolist()
+        ['cherry', 'apple']
+        """
         return self.classes.take(self._apply(self._learner.predict, table))
 
     def decision_function(self, table: Any) -> NDArray[np.float64]:
-        """One score a row for two classes, where above zero means the second; otherwise one a class."""
+        r"""Give one score a row for two classes, where above zero means the second; otherwise one a class.
+
+        Parameters
+        ----------
+        table : data frame, dict or array-like
+            As for `predict`.
+
+        Examples
+        --------
+        >>> import pathlib, cperceptron.cli
+        >>> _ = pathlib.Path("fruit.csv").write_text("grams,fruit\n150,apple\n5,cherry\n")
+        >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])  # doctest: +ELLIPSIS
+        Label ...
+        >>> cperceptron.load("fruit.npz").decision_function([[6], [160]]) > 0
+        array([ True, False])
+        """
         return self._apply(self._learner.decision_function, table)
 
     def score(self, table: Any) -> float:
-        """The accuracy on a table that includes the label column."""
-        tally = Tally()
-        for _ in self.batches(table, tally):
+        r"""Give the accuracy on the rows that have a label. An unknown label counts as wrong.
+
+        Parameters
+        ----------
+        table : data frame, dict or array-like
+            As for `predict`, with the label column.
+
+        Examples
+        --------
+        >>> import pathlib, cperceptron.cli
+        >>> _ = pathlib.Path("fruit.csv").write_text("grams,fruit\n150,apple\n5,cherry\n")
+        >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])  # doctest: +ELLIPSIS
+        Label ...
+        >>> cperceptron.load("fruit.npz").score([[6, "cherry"], [160, "melon"]])
+        0.5
+        """
+        evaluation = Evaluation()
+        for _ in predict_batches(self, table, evaluation):
             pass
-        if not tally.labelled:
+        if evaluation.accuracy is None:
             raise ValueError("the table has no labels to score against")
-        return tally.right / tally.labelled
+        return evaluation.accuracy
+
+    def with_missing(self, words: Sequence[str]) -> TableModel:
+        r"""Give a copy of the model that reads more words as missing values.
+
+        Parameters
+        ----------
+        words : sequence of str
+            Words or numbers, such as "unknown" or "-999".
+
+        Examples
+        --------
+        >>> import pathlib, cperceptron.cli
+        >>> _ = pathlib.Path("fruit.csv").write_text("grams,fruit\n150,apple\n5,cherry\n")
+        >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])  # doctest: +ELLIPSIS
+        Label ...
+        >>> cperceptron.load("fruit.npz").with_missing(["unknown"]).predict([["unknown"]]).shape
+        (1,)
+        """
+        return TableModel(self._learner, self._preparation.with_missing(words), self._labels)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        r"""Write the model to a file that `cperceptron.load` opens.
+
+        Parameters
+        ----------
+        path : str or path-like
+            An existing file is replaced only once the new one is complete.
+
+        Examples
+        --------
+        >>> import pathlib, cperceptron.cli
+        >>> _ = pathlib.Path("fruit.csv").write_text("grams,fruit\n150,apple\n5,cherry\n")
+        >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])  # doctest: +ELLIPSIS
+        Label ...
+        >>> cperceptron.load("fruit.npz").save("copy.npz")
+        """
+        state = {"labels": self.spellings, self._preparation.state_key: self._preparation.to_state()}
+        modelfile.write(path, "table", {**state, "learner": self._learner.to_state()})
 
     def _apply(self, method: Callable[[Any], NDArray[Any]], table: Any) -> NDArray[Any]:
         return np.concatenate([method(X) for X, _ in self._preparation.batches(table, Findings())])
 
-    def batches(
-        self, table: Any, tally: Tally, scores: bool = False, n_jobs: int | None = None
-    ) -> Iterator[tuple[NDArray[Any], NDArray[np.float64] | None]]:
-        """Each batch's predictions, as positions in `classes`, and its scores if asked. Fills in `tally`."""
-        step = _SCORES_AT_ONCE // len(self._labels.spellings)
-        for X, labels in self._preparation.batches(table, tally.findings):
-            for start in range(0, X.shape[0], step):
-                rows = X[start : start + step]
-                predicted = self._learner.predict(rows, n_jobs)
-                if labels is not None:
-                    self._mark(predicted, labels[start : start + step], tally)
-                yield predicted, self._learner.decision_function(rows, n_jobs) if scores else None
-
-    def _mark(self, predicted: NDArray[Any], labels: Column, tally: Tally) -> None:
-        truth = self._labels.codes(labels)
-        unknown = int((~labels[truth == UNSEEN].holds(MISSING)).sum())
-        tally.right += int((predicted == truth).sum())
-        tally.labelled += int((truth != UNSEEN).sum()) + unknown
-        tally.unknown_labels += unknown
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        kind = "columns" if isinstance(self._preparation, ColumnPreparation) else "svmlight"
-        state = {"labels": self.spellings, kind: self._preparation.to_state()}
-        modelfile.write(path, "table", {**state, "learner": self._learner.to_state()})
-
     @classmethod
-    def from_state(cls, state: dict[str, Any]) -> TableModel:
+    def _from_state(cls, state: dict[str, Any]) -> TableModel:
         learner, labels = Learner.from_state(state["learner"]), Categories(list(state["labels"]))
         preparation = (
             IndexPreparation.from_state(state["svmlight"])
@@ -148,3 +224,17 @@ class TableModel:
         if learner.n_features != preparation.n_features or not known_classes:
             raise ValueError("its weights do not fit its columns and labels")
         return cls(learner, preparation, labels)
+
+
+def predict_batches(
+    model: TableModel, table: Any, evaluation: Evaluation, scores: bool = False, n_jobs: int | None = None
+) -> Iterator[tuple[NDArray[Any], NDArray[np.float64] | None]]:
+    """Each batch's predictions, as positions in `classes`, and its scores if asked. Fills in `evaluation`."""
+    step = _SCORES_AT_ONCE // len(model.spellings)
+    for X, labels in model._preparation.batches(table, evaluation.findings):
+        for start in range(0, X.shape[0], step):
+            rows = X[start : start + step]
+            predicted = model._learner.predict(rows, n_jobs)
+            if labels is not None:
+                evaluation.add(predicted, labels[start : start + step], model._labels)
+            yield predicted, model._learner.decision_function(rows, n_jobs) if scores else None

@@ -1,4 +1,4 @@
-"""A table as the preparation sees it, whether it comes from a file or from memory."""
+"""Raw data as the preparation sees it, whether it comes from a file or from memory."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from cperceptron.table.column import Column, quoted
+from cperceptron.table.column import Column
+from cperceptron.table.messages import listing, quoted
 
 MAX_COLUMNS = 100_000
 
@@ -27,8 +28,9 @@ def name_key(name: str) -> str:
 class Table:
     header: list[str] | None
     width: int
-    used: int  # the width without the empty columns that separators at the end of each row leave
+    filled_width: int  # without the empty columns that separators at the end of each row leave
     batches: Callable[[Sequence[int]], Iterator[list[Column]]]  # reads the columns at these positions
+    first_skipped_row: int | None = None  # of those between rows of data; known once the batches are read
 
     def __post_init__(self) -> None:
         if self.width > MAX_COLUMNS:
@@ -54,25 +56,28 @@ class Table:
         for name, position in exact.items():
             if name not in wanted:
                 alike.setdefault(name_key(name), []).append(position)
-        rivals = Counter(name_key(name) for name in wanted - exact.keys())
-        only = {key: found[0] for key, found in alike.items() if len(found) == rivals[key] == 1}
+        n_wanted = Counter(name_key(name) for name in wanted - exact.keys())
+        only = {key: found[0] for key, found in alike.items() if len(found) == n_wanted[key] == 1}
         return [exact.get(name, only.get(name_key(name))) for name in names]
 
-    def position(self, column: str, flag: str) -> int:
+    def position(self, column: str, option: str) -> int:
         """The column that a user means by a name, or by a number counted from 1."""
         (found,) = self.find([column])
         if found is not None:
             return found
         if column.isdecimal() and 1 <= int(column) <= self.width:
             return int(column) - 1
-        known = f"it has no header, so give a number from 1 to {self.used}"
+        known = f"it has no header, so give a number from 1 to {self.filled_width}"
         if self.header:
             known = f"its columns are {listing(self.names)}"
-        raise ValueError(f"{flag}: the table has no column {quoted(column)}; {known}")
+        raise ValueError(f"`{option}`: the table has no column {quoted(column)}; {known}")
 
 
-def listing(names: Sequence[str], most: int = 10) -> str:
-    return ", ".join(map(quoted, names[:most])) + (f" and {len(names) - most:,} more" * (len(names) > most))
+@dataclass(frozen=True)
+class SparseRows:
+    """Batches of CSR rows whose column j holds the index written as j, each with its labels."""
+
+    batches: Iterator[tuple[Any, Column]]
 
 
 def arrow_table(

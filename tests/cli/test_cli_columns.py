@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from cperceptron._support import modelfile
-from cperceptron.cli import examples
-from cperceptron.table import features
+from cperceptron.table import examples
+from cperceptron.table.encoders import numeric
 
 
 def with_column(rows, name, cell):
@@ -48,7 +48,7 @@ def test_a_stray_cell_is_named(shell, houses, cell, row):
 
 
 @pytest.mark.parametrize("dress", ["{} kg", "${}", "({})", "{}-", "{}%", "<{}"])
-def test_dressed_numbers_do_not_become_categories(shell, houses, dress):
+def test_formatted_numbers_do_not_become_categories(shell, houses, dress):
     assert "row 2, column 'x'" in shell.train_error(with_column(houses, "x", dress.format))
 
 
@@ -77,7 +77,7 @@ def test_a_few_numbers_and_words_are_categories(shell, houses):
     assert "mixes numbers and words" in report["notes"][0]
 
 
-def test_a_slip_in_spelling_joins_its_value_but_two_common_spellings_stay_apart(shell):
+def test_a_typo_joins_its_value_but_two_common_spellings_stay_apart(shell):
     report = shell.train([[i, "yes" if i else "Yes."] for i in range(20)] + [[-1, "no"]] * 9, "--no-header")
     assert report["classes"] == ["no", "yes"]
     assert "'Yes.' was read as 'yes'" in report["notes"][0]
@@ -127,7 +127,7 @@ def test_any_scale_is_standardised(shell, unit):
 
 
 def test_a_long_column_gets_its_mean_and_deviation_from_all_its_blocks(shell, monkeypatch):
-    monkeypatch.setattr(features, "_BLOCK", 7)
+    monkeypatch.setattr(numeric, "_BLOCK", 7)
     values = 1e6 + np.arange(100.0) ** 2
     values[10:30] = np.nan
     shell.train([[value, "ab"[i % 2]] for i, value in enumerate(values.tolist())])

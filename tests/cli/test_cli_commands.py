@@ -11,11 +11,14 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import cperceptron
-from cperceptron.cli import delimited, train
 from cperceptron.sklearn import PerceptronClassifier
+from cperceptron.table import training
+from cperceptron.table.read import delimited
 
 COMMAND = [sys.executable, "-m", "cperceptron"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals")
@@ -137,7 +140,7 @@ def test_a_failed_run_leaves_every_file_as_it_was(shell, houses, monkeypatch):
     def interrupt(*args, **kwargs):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(train, "fit", interrupt)
+    monkeypatch.setattr(training, "fit", interrupt)
     assert "interrupted" in shell.error(*start, "model.npz")
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
@@ -159,7 +162,7 @@ def test_help_and_tables_load_only_what_they_need(shell, houses):
     heavy = {"sklearn", "scipy", "matplotlib", "pandas", "tqdm"}
     out, modules = loaded("--help")
     assert b"demo" in out
-    assert not modules & {*heavy, "pyarrow", "charset_normalizer"}
+    assert not modules & {*heavy, "pyarrow", "chardet"}
     piped = Path(shell.write(houses)).read_bytes()
     _, modules = loaded("train", "-", "--model", "model.npz", input=piped)
     assert "pyarrow" in modules
@@ -170,7 +173,18 @@ def test_help_and_tables_load_only_what_they_need(shell, houses):
     assert not modules & heavy
 
 
-def test_svmlight_and_a_plot_work_in_a_process_without_pandas(shell):
+def test_no_kind_of_table_loads_pandas(shell, houses):
+    """Arrow imports it whenever it converts a Python or NumPy value itself."""
+    houses[1][0], houses[2][1], houses[3][2], houses[4][3] = "NA", "1'200", "", ""
+    shell.write([*houses[:30], [""] * 4, *houses, ["Total", "", "", "60"]])
+    columns = {"x": [1.5, None, 3, 4], "colour": ["red", None, "red", "blue"], "y": [0, 0, 1, 1]}
+    pq.write_table(pa.table(columns), "data.parquet")
+    for name, new in ("data.csv", shell.write(houses, "new.csv")), ("data.parquet", "data.parquet"):
+        assert "pandas" not in loaded("train", name, "--model", "m", "--holdout", "0.3", "--missing", "x")[1]
+        assert "pandas" not in loaded("predict", "m", new, "--scores")[1]
+
+
+def test_svmlight_and_a_plot_work_in_a_fresh_process(shell):
     loaded("train", "-", "--model", "model.npz", "--plot", "curve.svg", input=b"1 1:1\n-1 2:1\n")
     assert Path("curve.svg").exists()
 

@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from cperceptron.cli import delimited
+from cperceptron.table.read import delimited, open_file
+from cperceptron.table.read.options import Hints, ReadOptions
 
 
 def text(rows, separator=",", end="\n"):
@@ -106,15 +107,16 @@ def test_blocks_and_batches_do_not_change_the_model_or_the_row_numbers(shell, ho
     [
         ("España", "cp1252"),
         ("crème brûlée", "cp1252"),
-        ("Москва Казань Самара", "cp1251"),
-        ("東京 大阪", "cp932"),
+        ("ÄÖÜ €", "cp1252"),
+        ("£5 Łódź 東京", "utf-8"),
+        ("Москва", "utf-16-be"),
         ("Vuto 👨\u200d💻 ✅", "utf-8"),
     ],
 )
 def test_labels_keep_their_spelling_even_when_the_first_accent_comes_late(shell, label, encoding):
     report = shell.train(text([["0.5", "plain"]] * 8000 + [["1.5", label]] * 40).encode(encoding))
     assert set(report["classes"]) == {"plain", label}
-    assert (encoding in str(report["notes"])) == (encoding != "utf-8")
+    assert (encoding in str(report["notes"])) == (encoding == "cp1252")
 
 
 def test_a_decimal_mark_may_first_show_late(shell):
@@ -126,10 +128,34 @@ def test_a_decimal_mark_may_first_show_late(shell):
     assert "row 18002, column 'x': '1.234' could have" in shell.train_error(start + "1.234;b\n")
 
 
-def test_encoding_flag(shell):
-    content = "1,Łódź\n2,Łódź\n3,b\n4,b\n".encode("cp1250")
-    assert "Łódź" in shell.train(content, "--encoding", "cp1250")["classes"]
+@pytest.mark.parametrize(("label", "encoding"), [("Łódź", "cp1250"), ("Москва", "cp1251"), ("東京", "cp932")])
+def test_other_code_pages_need_the_encoding_flag(shell, label, encoding):
+    content = f"1,{label}\n2,{label}\n3,b\n4,b\n".encode(encoding)
+    result = shell.run("train", shell.write(content), "--model", "model.npz")
+    assert "give its --encoding" in result.out + result.err
+    assert label in shell.train(content, "--encoding", encoding)["classes"]
     assert "--encoding" in shell.train_error(content, "--encoding", "utf8")
+
+
+def test_a_character_may_straddle_the_end_of_the_sample(shell):
+    assert shell.train("1,a\n" * (2**14 - 1) + "22,é\n")["classes"] == ["a", "é"]
+
+
+def test_a_late_change_of_encoding_is_refused(shell):
+    assert "--encoding" in shell.train_error(("1,é\n2,a\n" * 20_000).encode() + "1,é\n".encode("cp1252"))
+
+
+def test_messages_name_flags_here_and_keywords_in_python(shell):
+    assert "with --header or --no-header" in shell.train_error("red,a\nblue,b\n")
+    with (
+        pytest.raises(ValueError, match="with `header=True` or `header=False`"),
+        open_file("data.csv", ReadOptions(), Hints(), []),
+    ):
+        pass
+    error = shell.train_error("x,y\n1,a\n2,b\n", "--label", "it's `text`")
+    assert """--label: the table has no column "it's `text`";""" in error
+    assert "give --format csv" in shell.train_error("1 1:1\n-1 2:1\n", "--label", "1")
+    assert "--seed must be" in shell.train_error("1,a\n2,b\n", "--seed", "-1")
 
 
 AMBIGUOUS = {

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 import cperceptron
-from cperceptron.cli import svmlight
+from cperceptron.table.read import svmlight
 
 ROWS = "+1 1:1 3:0.5\n-1 2:1\n+1 1:2\n-1 2:1 3:0.5\n-1\n"
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import codecs
 import csv
 import os
@@ -18,13 +17,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from cperceptron.cli.layout import Expected, Layout, decimal_marks, find_layout, is_number, is_remark
-from cperceptron.table.column import PADDING, PLAIN_NUMBER, Column, quoted
+from cperceptron.table import arrow
+from cperceptron.table.column import PADDING, PLAIN_NUMBER, Column
+from cperceptron.table.messages import quoted
+from cperceptron.table.read.layout import Layout, decimal_marks, find_layout, is_comment, is_number
+from cperceptron.table.read.options import Hints, ReadOptions
 from cperceptron.table.source import Table
 
 MAX_ROW_BYTES = 2**22  # Arrow reads in blocks of this size, and a row must fit in one
 _TOO_LONG = f"a row is longer than the limit of {MAX_ROW_BYTES // 2**20} MB, or a quote is never closed"
-_SAMPLE_LINES, _SAMPLE_CHARACTERS = 30, 2**16  # it has at least both
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 30, 2**16  # a sample reaches both, if the file does
 _BATCH_ROWS, _BATCH_CELLS = 4096, 2**22  # a batch is complete at either
 _MARKED = re.compile("[0-9][.,][0-9]").search
 _GAP = re.compile(r'("[^"]*")|[ \t]+')
@@ -35,7 +37,7 @@ def native_file(path: Path) -> Any:
     return pa.OSFile(os.fsencode(path.absolute()))
 
 
-def lines(path: Path) -> Iterator[str]:
+def _lines(path: Path) -> Iterator[str]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         while line := file.readline(MAX_ROW_BYTES):
             if len(line) == MAX_ROW_BYTES:
@@ -43,17 +45,17 @@ def lines(path: Path) -> Iterator[str]:
             yield line
 
 
-def read(path: Path, copy: Path, args: argparse.Namespace, notes: list[str], expected: Expected) -> Table:
-    """`copy` is where to put a table whose columns are lined up with spaces, with one between cells."""
+def read(path: Path, copy: Path, options: ReadOptions, hints: Hints, notes: list[str]) -> Table:
+    """Columns that are lined up with spaces are first written to `copy`, with one space between cells."""
     csv.field_size_limit(2**31 - 1)
-    skipped = args.skip_rows or 0
+    skipped = options.skip_rows or 0
     sample = _sample(path, skipped)
-    separator = args.separator or _separator(sample, least_cells=2 if args.command == "train" else 3)
+    separator = options.separator or _separator(sample, least_cells=2 if hints.labelled else 3)
     if separator == " ":
         with copy.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(_GAP.sub(lambda gap: gap[1] or " ", line.strip()) + "\n" for line in lines(path))
+            file.writelines(_GAP.sub(lambda gap: gap[1] or " ", line.strip()) + "\n" for line in _lines(path))
         path, sample = copy, _sample(copy, skipped)
-    quoting = csv.QUOTE_MINIMAL if args.quotes else csv.QUOTE_NONE
+    quoting = csv.QUOTE_MINIMAL if options.quotes else csv.QUOTE_NONE
     dialect: dict[str, Any] = {"delimiter": separator, "quoting": quoting}
     reader = csv.reader(sample, **dialect)
     records, ends = [], [0]
@@ -63,28 +65,29 @@ def read(path: Path, copy: Path, args: argparse.Namespace, notes: list[str], exp
     spanning = next((at for at in range(len(records)) if ends[at + 1] > at + 1), None)
     if spanning is not None:
         _check_quotes(path, separator, skipped + spanning, skipped + spanning + 1)
-    layout = find_layout(records, args, expected, separator)
+    layout = find_layout(records, options, hints, separator)
     if layout.title_rows:
         notes.append(f"{layout.title_rows} row(s) above the table were skipped as a title")
     first_line, first_row = skipped + ends[layout.start], skipped + layout.start + 1
-    marked = (x for x in islice(lines(path), first_line, None) if ("," in x or "." in x) and _MARKED(x))
+    marked = (x for x in islice(_lines(path), first_line, None) if ("," in x or "." in x) and _MARKED(x))
     later = islice(csv.reader(marked, **dialect), 1000 if separator != "," else 0)
-    decimals = [args.decimal] * layout.width if args.decimal else decimal_marks(layout, later, separator)
-    body = _Body(path, first_line, first_row, layout, separator, args.quotes, spanning is not None)
+    decimals = (
+        [options.decimal] * layout.width if options.decimal else decimal_marks(layout, later, separator)
+    )
+    body = _Body(path, first_line, first_row, layout, separator, options.quotes, spanning is not None)
 
     def batches(positions: Sequence[int]) -> Iterator[list[Column]]:
         for cells, rows in body.batches():
             yield [Column(table.names[p], cells.column(p), rows, decimals[p]) for p in positions]
-        if args.command == "predict" and body.gap:  # the output no longer lines up with the file
-            notes.append(f"rows without data get no prediction; the first is row {body.gap}")
+        table.first_skipped_row = body.first_skipped_row
 
-    table = Table(layout.header, layout.width, layout.used, batches)
+    table = Table(layout.header, layout.width, layout.filled_width, batches)
     return table
 
 
 def _sample(path: Path, skipped: int) -> list[str]:
     sample, size = [], 0
-    for line in islice(lines(path), skipped, None):
+    for line in islice(_lines(path), skipped, None):
         sample.append(line)
         size += len(line)
         if len(sample) >= _SAMPLE_LINES and size >= _SAMPLE_CHARACTERS:
@@ -98,12 +101,12 @@ def _separator(sample: list[str], least_cells: int) -> str:
     filled = [line[:50_000] for line in re.split("[\r\n]", bare) if line.strip()][:100]
     sniffer = csv.Sniffer()
     sniffer.preferred = list("\t;,|")  # where both fit, as in 1,5;2,5, the comma is a decimal one
-    for part in filled, filled[len(filled) // 2 :]:  # a title outweighs a short table
+    for part in filled, filled[len(filled) // 2 :]:  # the second try leaves out any title
         try:
             return sniffer.sniff("\n".join(part), "".join(sniffer.preferred)).delimiter
         except csv.Error:
             continue
-    # Text has spaces too, so they divide only rows that have numbers and nothing else to divide them.
+    # Sentences have spaces too, so a space is the separator only if the rows have numbers and no other.
     late = [line.split() for line in sample[len(sample) // 2 :][:50] if line.strip()]
     spaced = all(len(cells) >= least_cells and any(map(PLAIN_NUMBER.fullmatch, cells)) for cells in late)
     return " " if spaced and not re.search("[;,|]", "".join(filled[len(filled) // 2 :])) else ","
@@ -120,7 +123,7 @@ class _Body:
     separator: str
     quotes: bool
     quotes_checked: bool
-    gap: int | None = None  # the first row that was passed over, if any with data follows it
+    first_skipped_row: int | None = None
 
     def batches(self) -> Iterator[tuple[Any, Any]]:
         """Arrow batches of the rows that hold data, and each row's number as a spreadsheet shows it."""
@@ -132,15 +135,15 @@ class _Body:
             if self.quotes and not self.quotes_checked and any(map(_spans_lines, cells.columns)):
                 _check_quotes(self.path, self.separator, self.first_line, self.first_row)
                 self.quotes_checked = True
-            idle = _rows_of(cells, [""] * self.layout.width)
+            no_data = _rows_of(cells, [""] * self.layout.width)
             if self.layout.header and not all(map(is_number, filter(None, self.layout.header))):
-                idle |= _rows_of(cells, self.layout.header)
-            if idle.any():
-                cells, rows = cells.filter(~idle), rows[~idle]
+                no_data |= _rows_of(cells, self.layout.header)
+            if no_data.any():
+                cells, rows = cells.filter(arrow.from_numpy(~no_data)), rows[~no_data]
             if len(rows):
                 numbers_seen = np.append(rows[0] - 1 if last is None else last, rows)
-                if self.gap is None and len(jumps := np.flatnonzero(np.diff(numbers_seen) > 1)):
-                    self.gap = int(numbers_seen[jumps[0]]) + 1
+                if self.first_skipped_row is None and len(jumps := np.flatnonzero(np.diff(numbers_seen) > 1)):
+                    self.first_skipped_row = int(numbers_seen[jumps[0]]) + 1
                 last = rows[-1]
                 yield cells, rows
 
@@ -159,18 +162,18 @@ class _Body:
     def _blocks(self) -> Iterator[tuple[Any, Any]]:
         with self.path.open("rb") as file:
             offset = len(codecs.BOM_UTF8) * (file.read(3) == codecs.BOM_UTF8)
-        offset += sum(len(line.encode()) for line in islice(lines(self.path), self.first_line))
+        offset += sum(len(line.encode()) for line in islice(_lines(self.path), self.first_line))
         if offset >= self.path.stat().st_size:
             return
-        passed: list[int] = []
+        skipped: list[int] = []
         ragged: list[Any] = []
 
         def uneven(row: Any) -> str:
             text = row.text.strip(PADDING + self.separator)
-            if text and not is_remark(text, self.separator):
+            if text and not is_comment(text, self.separator):
                 ragged.append(row)
                 return "error"
-            passed.append(row.number)
+            skipped.append(row.number)
             return "skip"
 
         names = [str(position) for position in range(self.layout.width)]
@@ -183,23 +186,25 @@ class _Body:
         )
         # Without threads, Arrow knows the number of an uneven row.
         reading = pyarrow.csv.ReadOptions(use_threads=False, block_size=MAX_ROW_BYTES, column_names=names)
-        as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False)
+        as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
         source = native_file(self.path)  # Arrow reads ahead, and closes it when done
         source.seek(offset)
         done = 0
         try:
             for block in pyarrow.csv.open_csv(source, reading, parsing, as_text):
                 if len(block):
-                    rows = np.arange(done + 1, done + 1 + len(block) + len(passed))
-                    rows = rows[~np.isin(rows, passed)][: len(block)] if passed else rows
+                    rows = np.arange(done + 1, done + 1 + len(block) + len(skipped))
+                    rows = rows[~np.isin(rows, skipped)][: len(block)] if skipped else rows
                     done = rows[-1]
-                    passed[:] = [number for number in passed if number > done]
+                    skipped[:] = [number for number in skipped if number > done]
                     yield block, rows + (self.first_row - 1)
         except pa.ArrowInvalid as error:
+            if "invalid UTF8" in str(error):
+                raise UnicodeError(str(error)) from None
             if not ragged:
                 raise ValueError(_TOO_LONG if "straddl" in str(error) else str(error)) from None
             row = ragged[0]
-            advice = "correct it, or give the --separator" + " or --no-quotes" * ('"' in row.text)
+            advice = "correct it, or give the `separator`" + " or `quotes=False`" * ('"' in row.text)
             raise ValueError(
                 f"row {row.number + self.first_row - 1} has {row.actual_columns} cells where the others have "
                 f"{self.layout.width}: {quoted(row.text)}; {advice}"
@@ -210,11 +215,11 @@ def _check_quotes(path: Path, separator: str, first_line: int, first_row: int) -
     """A cell that spans lines may be a stray quote swallowing rows, which only a strict reader notices."""
     row = first_row
     try:
-        for _ in csv.reader(islice(lines(path), first_line, None), delimiter=separator, strict=True):
+        for _ in csv.reader(islice(_lines(path), first_line, None), delimiter=separator, strict=True):
             row += 1
     except csv.Error:
         raise ValueError(
-            f"row {row} has a quote that does not enclose its cell; correct it, or give --no-quotes"
+            f"row {row} has a quote that does not enclose its cell; correct it, or give `quotes=False`"
         ) from None
 
 
@@ -227,7 +232,7 @@ def _rows_of(block: Any, record: list[str]) -> Any:
     """Which rows hold just these cells."""
     same = np.ones(len(block), bool)
     for cells, cell in zip(block.columns, record, strict=True):
-        same &= pc.equal(pc.ascii_trim_whitespace(cells), cell).to_numpy(zero_copy_only=False)
+        same &= arrow.to_numpy(pc.equal(pc.ascii_trim_whitespace(cells), arrow.strings([cell])[0]))
         if not same.any():
             break
     return same

@@ -1,8 +1,8 @@
-"""Turns an opened file into what training needs: prepared rows, their classes, and the holdout."""
+"""Turns raw data into what training needs: prepared rows, their classes, and the holdout."""
 
 from __future__ import annotations
 
-import argparse
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,14 +14,26 @@ from cperceptron._data import weighting
 from cperceptron._support.extras import require
 from cperceptron.table.categories import Categories
 from cperceptron.table.column import Column
-from cperceptron.table.features import Findings
+from cperceptron.table.findings import Findings
 from cperceptron.table.gather import gather
-from cperceptron.table.indexed import IndexedRows, IndexPreparation
+from cperceptron.table.indexed import IndexPreparation
 from cperceptron.table.labels import learn_classes
 from cperceptron.table.preparation import ColumnPreparation
-from cperceptron.table.source import Table
+from cperceptron.table.source import SparseRows, Table
 
 MAX_WEIGHTS = 100_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExampleOptions:
+    """A column is given by its name, or by its number counted from 1."""
+
+    label: str | None = None  # the last column, unless given
+    ignore: Sequence[str] = ()
+    text: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    holdout: float | None = None
+    random_state: int = 0
 
 
 @dataclass
@@ -33,18 +45,24 @@ class Examples:
     preparation: ColumnPreparation | IndexPreparation
 
 
-def from_table(table: Table, args: argparse.Namespace, findings: Findings) -> Examples:
-    label = table.used - 1 if args.label is None else table.position(args.label, "--label")
-    text = {table.position(column, "--text") for column in args.text}
-    ignored = {table.position(column, "--ignore") for column in args.ignore}
+def prepare(source: Table | SparseRows, options: ExampleOptions, findings: Findings) -> Examples:
+    if isinstance(source, Table):
+        return _from_table(source, options, findings)
+    return _from_sparse_rows(source, options, findings)
+
+
+def _from_table(table: Table, options: ExampleOptions, findings: Findings) -> Examples:
+    label = table.filled_width - 1 if options.label is None else table.position(options.label, "label")
+    text = {table.position(column, "text") for column in options.text}
+    ignored = {table.position(column, "ignore") for column in options.ignore}
     if label in ignored:
-        raise ValueError("--ignore names the label column; choose another with --label")
+        raise ValueError("`ignore` names the label column; choose another with `label`")
     findings.left_out.update({table.names[position]: "ignored" for position in sorted(ignored)})
     positions = [position for position in range(table.width) if position != label and position not in ignored]
-    labels, *columns = gather(table, [label, *positions], text, tuple(args.missing), findings)
+    labels, *columns = gather(table, [label, *positions], text, tuple(options.missing), findings)
     classes = learn_classes(labels, label in text, findings.notes)
     y = classes.codes(labels)
-    training = _split(y, args)
+    training = _split(y, options)
     by_position = dict(zip(positions, columns, strict=True))
     preparation = ColumnPreparation.learn(table, label, by_position, text, training, findings)
     _check_size(preparation.n_features, classes)
@@ -52,11 +70,11 @@ def from_table(table: Table, args: argparse.Namespace, findings: Findings) -> Ex
     return Examples(X, y, training, classes, preparation)
 
 
-def from_svmlight(source: IndexedRows, args: argparse.Namespace, findings: Findings) -> Examples:
-    if args.label or args.ignore or args.text or args.missing:
+def _from_sparse_rows(source: SparseRows, options: ExampleOptions, findings: Findings) -> Examples:
+    if options.label or options.ignore or options.text or options.missing:
         raise ValueError(
-            "--label, --ignore, --text and --missing are for tables, and this is svmlight; "
-            "if it is a table, give --format csv"
+            "`label`, `ignore`, `text` and `missing` are for tables, and this is svmlight; "
+            "if it is a table, give `format='csv'`"
         )
     batches = list(source.batches)
     if not any(rows.nnz for rows, _ in batches):
@@ -69,18 +87,18 @@ def from_svmlight(source: IndexedRows, args: argparse.Namespace, findings: Findi
     preparation = IndexPreparation(indices.astype(np.int64))
     _check_size(preparation.n_features, classes)
     X = require("scipy.sparse", "cli").vstack([preparation.matrix(rows, findings) for rows, _ in batches])
-    return Examples(X, y, _split(y, args), classes, preparation)
+    return Examples(X, y, _split(y, options), classes, preparation)
 
 
-def _split(y: NDArray[np.int32], args: argparse.Namespace) -> NDArray[np.bool_] | None:
+def _split(y: NDArray[np.int32], options: ExampleOptions) -> NDArray[np.bool_] | None:
     """Which rows to train on: the same share of each class, and at least one row of each."""
-    if args.holdout is None:
+    if options.holdout is None:
         return None
-    generator = np.random.PCG64(args.random_state).jumped(2)  # not the stream of the shuffle
+    generator = np.random.PCG64(options.random_state).jumped(2)  # not the stream of the shuffle
     try:
-        kept, _ = weighting.split(weighting.weighted_rows(len(y), None), y, None, args.holdout, generator)
+        kept, _ = weighting.split(weighting.weighted_rows(len(y), None), y, None, options.holdout, generator)
     except ValueError:
-        raise ValueError("--holdout has no row to spare, since each class has only one") from None
+        raise ValueError("`holdout` has no row to spare, since each class has only one") from None
     training = np.zeros(len(y), bool)
     training[kept.order] = True
     return training

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from cperceptron._support.extras import require
-from cperceptron.table.column import PLAIN_NUMBER, Column, quoted
-from cperceptron.table.indexed import IndexedRows
+from cperceptron.table import arrow
+from cperceptron.table.column import PLAIN_NUMBER, Column
+from cperceptron.table.messages import quoted
 
 MAX_INDEX = 2**31 - 2  # scikit-learn reads an index as a C int
 _BATCH_CHARACTERS = 2**22
@@ -29,11 +29,7 @@ def resembles(path: Path) -> bool:
     return sum(bool(_ROW.match(row)) for row in rows) * 2 > len(rows)
 
 
-def read(path: Path) -> IndexedRows:
-    return IndexedRows(_batches(path))
-
-
-def _batches(path: Path) -> Iterator[tuple[Any, Column]]:
+def batches(path: Path) -> Iterator[tuple[Any, Column]]:
     done = 0
     with path.open(encoding="utf-8-sig") as file:
         while batch := file.readlines(_BATCH_CHARACTERS):
@@ -41,7 +37,10 @@ def _batches(path: Path) -> Iterator[tuple[Any, Column]]:
             done += len(batch)
             if numbered:
                 rows, labels = _parse(numbered)
-                yield rows, Column("label", pa.array(labels + 0.0), np.array([n for n, _ in numbered]))
+                yield (
+                    rows,
+                    Column("label", arrow.from_numpy(labels + 0.0), np.array([n for n, _ in numbered])),
+                )
 
 
 def _parse(numbered: list[tuple[int, str]]) -> tuple[Any, Any]:
@@ -55,7 +54,7 @@ def _parse(numbered: list[tuple[int, str]]) -> tuple[Any, Any]:
             raise ValueError("a value is not finite")
         return rows, labels
     except (ValueError, OverflowError) as error:
-        if len(numbered) > 1:  # halve the batch down to the line at fault
+        if len(numbered) > 1:  # bisect the batch to find the line at fault
             _parse(numbered[: len(numbered) // 2])
             _parse(numbered[len(numbered) // 2 :])
             raise

@@ -2,28 +2,20 @@
 
 from __future__ import annotations
 
-import argparse
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
-from cperceptron.table.column import MISSING_NUMBER, NUMBER, PADDING, PLAIN_NUMBER, quoted
-from cperceptron.table.features import FEW
+from cperceptron.table.categories import FEW_VALUES
+from cperceptron.table.column import MISSING_NUMBER, NUMBER, PADDING, PLAIN_NUMBER
+from cperceptron.table.messages import quoted
+from cperceptron.table.read.options import Hints, ReadOptions
 from cperceptron.table.source import name_key
 
 Record = list[str]
 _POINT, _COMMA = (re.compile(NUMBER[mark]).match for mark in ".,")
-
-
-class Expected(NamedTuple):
-    """What the model or --label says of a table before it is opened."""
-
-    names: Sequence[str] = ()
-    values: frozenset[str] = frozenset()  # of its text columns
-    svmlight: bool = False
 
 
 @dataclass
@@ -32,11 +24,11 @@ class Layout:
     start: int  # the first record of the data
     title_rows: int
     width: int
-    used: int
+    filled_width: int
     body: list[Record]
 
 
-def is_remark(line: str, separator: str) -> bool:
+def is_comment(line: str, separator: str) -> bool:
     """Whether a line with the wrong number of cells is a comment or a code fence, and not a broken row."""
     return line.startswith(("# ", "##", "```")) or (line.startswith("#") and separator not in line)
 
@@ -50,18 +42,18 @@ def _is_word(cell: str) -> bool:
 
 
 def _is_numeric(cells: Sequence[str]) -> bool:
-    """Judged by the later cells, which are clear of any title and header."""
+    """Judged by the later cells, which lie below any title and header."""
     present = [cell for cell in cells if cell.lower() not in MISSING_NUMBER]
     late = present[len(present) // 2 :][-15:]
     return sum(map(is_number, late)) * 2 >= len(late) > 0
 
 
-def _extent(record: Record) -> int:
+def _filled_width(record: Record) -> int:
     return next((at + 1 for at in reversed(range(len(record))) if record[at]), 0)
 
 
-class _Evidence:
-    """Judges a record against the columns of the sample."""
+class _Sample:
+    """The first rows of a file, against whose columns a record is judged."""
 
     def __init__(self, rows: list[Record], known: frozenset[str]) -> None:
         self.numeric = list(map(_is_numeric, zip(*rows, strict=True)))
@@ -69,15 +61,15 @@ class _Evidence:
             rows = [rows[0], *(row for row in rows if row != rows[0])]
         self.rows, self.known = rows, known
         self.counts = [Counter(cells) for cells in zip(*rows, strict=True)]
-        late = rows[len(rows) // 2 :][-15:]  # clear of any title
-        self.typical = sorted(sum(map(bool, row)) for row in late)[len(late) // 2]
+        late = rows[len(rows) // 2 :][-15:]  # below any title
+        self.median_filled = sorted(sum(map(bool, row)) for row in late)[len(late) // 2]
 
     def is_full(self, record: Record) -> bool:
-        return sum(map(bool, record)) * 2 > self.typical
+        return sum(map(bool, record)) * 2 > self.median_filled
 
-    def vote(self, record: Record) -> int:
+    def data_score(self, record: Record) -> int:
         """Above zero if the record reads like data, and below if like a header."""
-        numbers = words = recurring = lone = 0
+        numbers = words = recurring = unique = 0
         for cell, numeric, counts in zip(record, self.numeric, self.counts, strict=False):
             recurs = counts[cell] > 1 or cell in self.known
             if numeric:
@@ -86,8 +78,10 @@ class _Evidence:
             elif cell:
                 recurring += recurs
                 others = len(self.rows) - 1
-                lone += not recurs and len(counts) - 1 <= others * 0.7 > 2  # in a column whose values repeat
-        total = 2 * (numbers + recurring - words) - lone
+                unique += (
+                    not recurs and len(counts) - 1 <= others * 0.7 > 2
+                )  # in a column whose values repeat
+        total = 2 * (numbers + recurring - words) - unique
         return max(total, 0) if numbers and not words else total
 
     def may_be_repeated_header(self, record: Record) -> bool:
@@ -103,17 +97,17 @@ class _Evidence:
         if len(self.rows) < 10:
             return False
         cells = list(zip(record, self.counts, strict=False))
-        lone_word = any(_is_word(c) and n[c] == 1 and len(n) * 4 < len(self.rows) for c, n in cells)
+        unique_word = any(_is_word(c) and n[c] == 1 and len(n) * 4 < len(self.rows) for c, n in cells)
         steps = _even_steps(record)
         if not steps or sum(map(bool, map(_even_steps, self.rows[:200]))) > 1:
-            return None if lone_word and _is_scale(record) else False
+            return None if unique_word and _is_monotonic(record) else False
         if steps >= 3:
             return True
         fractions = all(any("." in x for x in n) for c, n in cells if c.isdecimal())
-        return None if lone_word or fractions else False
+        return None if unique_word or fractions else False
 
 
-def _is_scale(record: Record) -> bool:
+def _is_monotonic(record: Record) -> bool:
     """Whether a record's numbers only rise or only fall, as wavelengths or years in a header do."""
     numbers = [float(x) for cell in record if PLAIN_NUMBER.fullmatch(x := cell.replace(",", "."))]
     rising = sorted(set(numbers))
@@ -128,66 +122,61 @@ def _even_steps(record: Record) -> int:
     return len(steps) if len(set(steps)) == 1 and steps[0] > 0 else 0
 
 
-def find_layout(
-    records: list[Record], args: argparse.Namespace, expected: Expected, separator: str
-) -> Layout:
+def find_layout(records: list[Record], options: ReadOptions, hints: Hints, separator: str) -> Layout:
     filled = {at: record for at, record in enumerate(records) if any(record)}
     if not filled:
-        raise ValueError("the file is empty" if not args.skip_rows else "--skip-rows leaves no rows")
-    lengths = [len(record) for record in filled.values() if not is_remark(record[0], separator)]
+        raise ValueError("the file is empty" if not options.skip_rows else "`skip_rows` leaves no rows")
+    lengths = [len(record) for record in filled.values() if not is_comment(record[0], separator)]
     width = Counter(lengths[len(lengths) // 3 :] or map(len, filled.values())).most_common(1)[0][0]
-    if args.command == "train" and width == 1:
-        raise ValueError("the table has one column, and needs a label and a feature; give its --separator")
-    if args.command == "train" and len(filled) == 1 and not expected.values:
+    if hints.labelled and width == 1:
+        raise ValueError("the table has one column, and needs a label and a feature; give its `separator`")
+    if hints.labelled and len(filled) == 1 and not hints.values:
         raise ValueError("the table has no rows below its first")
-    evidence = _Evidence([record for record in filled.values() if len(record) == width], expected.values)
+    sample = _Sample([record for record in filled.values() if len(record) == width], hints.values)
     top = {}  # the records down to the first that is plainly data
     for row, record in filled.items():
         top[row] = record
-        is_data = len(record) == width and evidence.is_full(record) and evidence.vote(record) > 0
-        if is_data or args.skip_rows is not None:
+        is_data = len(record) == width and sample.is_full(record) and sample.data_score(record) > 0
+        if is_data or options.skip_rows is not None:
             break
-    titles = {row for row, record in top.items() if args.skip_rows is None and _is_title(record, evidence)}
+    titles = {row for row, record in top.items() if options.skip_rows is None and _is_title(record, sample)}
     candidates = {row: record for row, record in top.items() if row not in titles} or top
-    at = None if args.header is False else _header(candidates, evidence, width, args, expected.names)
+    at = None if options.header is False else _header(candidates, sample, width, options, hints.names)
     start = next((row for row in filled if row not in titles), len(records)) if at is None else at + 1
     body = [record for record in records[start:] if len(record) == width and any(record)]
     names = [] if at is None else records[at]
-    used = max(map(_extent, [*body, names]))
-    # Between commas, a cell too many is more likely a decimal comma.
-    if 0 < len(names) == used - 1 == width - 1 and separator != "," and _are_row_names([r[0] for r in body]):
+    filled_width = max(map(_filled_width, [*body, names]))
+    # A header one name short may mean row names. Between commas, a decimal comma is likelier.
+    one_short = 0 < len(names) == filled_width - 1 == width - 1
+    if one_short and separator != "," and _are_row_names([record[0] for record in body]):
         names = ["", *names]
-    if names and not (used <= len(names) and used <= width):
+    if names and not (filled_width <= len(names) and filled_width <= width):
         raise ValueError(
-            f"the header, {quoted(separator.join(names))}, has {_extent(names)} names for {width} columns; "
-            "correct it, or give --skip-rows or --separator"
+            f"the header, {quoted(separator.join(names))}, has {_filled_width(names)} names for "
+            f"{width} columns; correct it, or give `skip_rows` or `separator`"
         )
     commas = body and all(any("," in cell and _is_word(cell) for cell in record) for record in body)
-    if separator == ";" and commas and not names and not args.separator:
-        raise ValueError("both ';' and ',' divide every row; say which with --separator")
+    if separator == ";" and commas and not names and not options.separator:
+        raise ValueError("both ';' and ',' divide every row; say which with `separator`")
     header = (names + [""] * width)[:width] if names else None
-    return Layout(header, start, sum(row < start for row in filled) - bool(names), width, used, body)
+    return Layout(header, start, sum(row < start for row in filled) - bool(names), width, filled_width, body)
 
 
 def _are_row_names(cells: list[str]) -> bool:
     """R's `write.table` begins each row with its name or number, and gives that column no header."""
-    distinct = len(set(cells)) == len(cells) > FEW and all(c.isdecimal() or _is_word(c) for c in cells)
+    distinct = len(set(cells)) == len(cells) > FEW_VALUES and all(c.isdecimal() or _is_word(c) for c in cells)
     return distinct or cells == [str(row + 1) for row in range(len(cells))]
 
 
-def _is_title(record: Record, evidence: _Evidence) -> bool:
-    if len(record) == len(evidence.counts) and evidence.vote(record[:1]) > 0:
+def _is_title(record: Record, sample: _Sample) -> bool:
+    if len(record) == len(sample.counts) and sample.data_score(record[:1]) > 0:
         return False
-    is_comment = record[0].startswith("#") and len(record) != len(evidence.counts)
-    return is_comment or (_is_word(record[0]) and not evidence.is_full(record))
+    commented = record[0].startswith("#") and len(record) != len(sample.counts)
+    return commented or (_is_word(record[0]) and not sample.is_full(record))
 
 
 def _header(
-    candidates: dict[int, Record],
-    evidence: _Evidence,
-    width: int,
-    args: argparse.Namespace,
-    names: Sequence[str],
+    candidates: dict[int, Record], sample: _Sample, width: int, options: ReadOptions, names: Sequence[str]
 ) -> int | None:
     keys = set(map(name_key, names))
 
@@ -196,19 +185,21 @@ def _header(
 
     def rank(at: int) -> tuple[bool, bool, bool, int]:
         record = candidates[at]
-        fits = _extent(record) <= width <= len(record) + 1
-        unlike_data = evidence.vote(record) <= 0 and any(map(_is_word, record))
+        fits = _filled_width(record) <= width <= len(record) + 1
+        unlike_data = sample.data_score(record) <= 0 and any(map(_is_word, record))
         return fits and is_named(record), unlike_data, fits, len(set(record) - {""})
 
     at = max(candidates, key=rank)
     record = candidates[at]
-    vote = evidence.vote(record)
-    if args.header or is_named(record) or vote < 0:
+    score = sample.data_score(record)
+    if options.header or is_named(record) or score < 0:
         return at
-    verdict = None if evidence.may_be_repeated_header(record) else evidence.numbers_its_columns(record)
-    if verdict is None or (vote == 0 and any(map(_is_word, record))):
-        row = at + 1 + (args.skip_rows or 0)
-        raise ValueError(f"row {row} could be a header or data; say which with --header or --no-header")
+    verdict = None if sample.may_be_repeated_header(record) else sample.numbers_its_columns(record)
+    if verdict is None or (score == 0 and any(map(_is_word, record))):
+        row = at + 1 + (options.skip_rows or 0)
+        raise ValueError(
+            f"row {row} could be a header or data; say which with `header=True` or `header=False`"
+        )
     return at if verdict else None
 
 
@@ -225,11 +216,11 @@ def decimal_marks(layout: Layout, later: Iterable[Record], separator: str) -> li
     marks = set(shown) - {None}
     common = marks.pop() if len(marks) == 1 else None
 
-    def doubtful(cell: str) -> bool:
+    def is_ambiguous(cell: str) -> bool:
         return ("," in cell or ("." in cell and separator == ";")) and is_number(cell)
 
     return [
-        mark or common or (None if any(map(doubtful, cells)) else ".")
+        mark or common or (None if any(map(is_ambiguous, cells)) else ".")
         for mark, cells in zip(shown, columns, strict=True)
     ]
 

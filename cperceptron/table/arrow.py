@@ -1,0 +1,33 @@
+"""Conversions to and from Arrow that do not import pandas, which takes longer than training on most tables.
+
+`pa.array`, `pa.scalar` and `to_numpy` import it if it is installed. So does any Arrow function that is given
+a Python or NumPy value as data.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+
+def strings(words: Iterable[str]) -> Any:
+    encoded = [word.encode() for word in words]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+
+
+def from_numpy(values: NDArray[Any]) -> Any:
+    """Takes numbers or booleans."""
+    data = np.packbits(values, bitorder="little") if values.dtype == bool else np.ascontiguousarray(values)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(data)])
+
+
+def to_numpy(cells: Any) -> NDArray[Any]:
+    """Takes numbers or booleans. Only float64 may have nulls, which become NaN."""
+    if isinstance(cells, pa.ChunkedArray):
+        cells = cells.combine_chunks()
+    if cells.type == pa.bool_():
+        return to_numpy(cells.cast(pa.uint8())).view(bool)
+    return np.from_dlpack(cells.fill_null(from_numpy(np.array([np.nan]))[0]) if cells.null_count else cells)

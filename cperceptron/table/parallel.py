@@ -1,0 +1,26 @@
+"""Runs the steps of a table in threads. Arrow and NumPy release the GIL."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import pyarrow as pa
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+
+def thread_map(function: Callable[[A], B], items: Iterable[A], long_columns: bool = True) -> Iterator[B]:
+    """Like `map`. On short columns, threads would only compete for the GIL, so none are used."""
+    workers = min(pa.cpu_count(), 8) if long_columns else 1
+    if workers == 1:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(workers) as pool:
+        pending: deque[Future[B]] = deque()  # `pool.map` would read every item before it gave a result
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > workers:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
