@@ -37,7 +37,7 @@ def gather(
             return kept, int(unlabelled.sum())
 
         batches, labels, findings.unlabelled = [], set(), 0
-        for batch, n_unlabelled in thread_map(convert, table.batches(positions), table.width < 2000):
+        for batch, n_unlabelled in thread_map(convert, table.batches(positions)):
             labels.update(batch[0].cells.unique().to_pylist())
             check_class_count(batch[0].name, len(labels))  # before the rest of a large file is read
             findings.unlabelled += n_unlabelled

@@ -11,9 +11,9 @@ A = TypeVar("A")
 B = TypeVar("B")
 
 
-def thread_map(function: Callable[[A], B], items: Iterable[A], long_columns: bool = True) -> Iterator[B]:
-    """Like `map`. On short columns, threads would only compete for the GIL, so none are used."""
-    workers = min(pa.cpu_count(), 8) if long_columns else 1
+def thread_map(function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
+    """Like `map`, on as many threads as Arrow may use."""
+    workers = min(pa.cpu_count(), 8)  # more would only wait for the reader
     if workers == 1:
         yield from map(function, items)
         return
@@ -21,6 +21,6 @@ def thread_map(function: Callable[[A], B], items: Iterable[A], long_columns: boo
         pending: deque[Future[B]] = deque()  # `pool.map` would read every item before it gave a result
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > workers:
+            if len(pending) > 2 * workers:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)

@@ -68,7 +68,9 @@ class ColumnPreparation:
             return encoders.learn(column), column.notes
 
         features = {}
-        learned = thread_map(learn, columns, any(len(column) > 20_000 for column in columns.values()))
+        # On short columns, threads would only compete for the GIL.
+        is_long = any(len(column) > 20_000 for column in columns.values())
+        learned = thread_map(learn, columns) if is_long else map(learn, columns)
         for position, (encoder, notes) in zip(columns, learned, strict=True):
             findings.notes += notes
             if not isinstance(encoder, LeftOut):
@@ -133,7 +135,7 @@ class ColumnPreparation:
             dense[rows] = _join_dense(parts, offsets, rows.stop - start)
             return None, counts
 
-        blocks, counts = zip(*thread_map(encode, range(0, n_rows, step), n_rows > step), strict=True)
+        blocks, counts = zip(*thread_map(encode, range(0, n_rows, step)), strict=True)
         for position, totals in zip(self.features, np.sum(counts, axis=0).tolist(), strict=True):
             for counter, total in zip((findings.missing, findings.unseen), totals, strict=True):
                 if total:
