@@ -27,7 +27,7 @@ def from_numpy(values: NDArray[Any]) -> Any:
 def to_numpy(cells: Any) -> NDArray[Any]:
     """Takes numbers or booleans. Only float64 may have nulls, which become NaN."""
     if isinstance(cells, pa.ChunkedArray):
-        cells = cells.combine_chunks()
+        cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()  # which copies
     if cells.type == pa.bool_():
         return to_numpy(cells.cast(pa.uint8())).view(bool)
     return np.from_dlpack(cells.fill_null(from_numpy(np.array([np.nan]))[0]) if cells.null_count else cells)

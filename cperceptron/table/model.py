@@ -46,7 +46,10 @@ class Evaluation:
 class TableModel:
     r"""A model from `cperceptron train`. It takes raw columns, and prepares them as it did in training.
 
-    Open one with `cperceptron.load`; the constructor is not public.
+    Parameters
+    ----------
+    learner, preparation, labels
+        Internal parts. Open a model with `cperceptron.load` instead of building one.
 
     Attributes
     ----------
@@ -65,7 +68,7 @@ class TableModel:
     --------
     >>> import pathlib, cperceptron.cli
     >>> _ = pathlib.Path("fruit.csv").write_text("grams,fruit\n150,apple\n5,cherry\n")
-    >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])  # doctest: +ELLIPSIS
+    >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])
     Label ...
     >>> model = cperceptron.load("fruit.npz")
     >>> model.classes.tolist(), model.spellings, sorted(model.text_values)
@@ -120,7 +123,7 @@ class TableModel:
         --------
         >>> import pathlib, cperceptron.cli
         >>> _ = pathlib.Path("fruit.csv").write_text("grams,fruit\n150,apple\n5,cherry\n")
-        >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])  # doctest: +ELLIPSIS
+        >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])
         Label ...
         >>> cperceptron.load("fruit.npz").predict({"grams": [6, 160]}).tolist()
         ['cherry', 'apple']
@@ -139,7 +142,7 @@ class TableModel:
         --------
         >>> import pathlib, cperceptron.cli
         >>> _ = pathlib.Path("fruit.csv").write_text("grams,fruit\n150,apple\n5,cherry\n")
-        >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])  # doctest: +ELLIPSIS
+        >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])
         Label ...
         >>> cperceptron.load("fruit.npz").decision_function([[6], [160]]) > 0
         array([ True, False])
@@ -158,7 +161,7 @@ class TableModel:
         --------
         >>> import pathlib, cperceptron.cli
         >>> _ = pathlib.Path("fruit.csv").write_text("grams,fruit\n150,apple\n5,cherry\n")
-        >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])  # doctest: +ELLIPSIS
+        >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])
         Label ...
         >>> cperceptron.load("fruit.npz").score([[6, "cherry"], [160, "melon"]])
         0.5
@@ -182,7 +185,7 @@ class TableModel:
         --------
         >>> import pathlib, cperceptron.cli
         >>> _ = pathlib.Path("fruit.csv").write_text("grams,fruit\n150,apple\n5,cherry\n")
-        >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])  # doctest: +ELLIPSIS
+        >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])
         Label ...
         >>> cperceptron.load("fruit.npz").with_missing(["unknown"]).predict([["unknown"]]).shape
         (1,)
@@ -201,7 +204,7 @@ class TableModel:
         --------
         >>> import pathlib, cperceptron.cli
         >>> _ = pathlib.Path("fruit.csv").write_text("grams,fruit\n150,apple\n5,cherry\n")
-        >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])  # doctest: +ELLIPSIS
+        >>> _ = cperceptron.cli.main(["train", "fruit.csv", "--model", "fruit.npz"])
         Label ...
         >>> cperceptron.load("fruit.npz").save("copy.npz")
         """
