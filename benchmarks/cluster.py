@@ -22,6 +22,7 @@ from dask_ml.wrappers import Incremental
 from distributed import Client, LocalCluster
 from sklearn.linear_model import Perceptron
 
+from cperceptron._linear import weights
 from cperceptron._linear.options import Options
 from cperceptron.dask import DaskPerceptronClassifier
 from cperceptron.dask.partitions import Shard, read
@@ -214,7 +215,7 @@ def _bare_rounds(blocks, classes):
     """The training tasks of a round with no Dask, on one thread and on two: how well the machine scales."""
     shards = [Shard(np.arange(classes), Options(), 0, n, read(n, block)) for n, block in enumerate(blocks)]
     vectors = classes if classes > 2 else 1
-    start = shards[0].train((np.zeros((vectors, WIDTH)), np.zeros(vectors)), 0).arrays[:2]
+    start = shards[0].train(weights.zeros(WIDTH, vectors), 0).weights.last
 
     def train(threads):
         with ThreadPoolExecutor(threads) as pool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from cperceptron import _core
 from cperceptron._data import labels, rows
-from cperceptron._linear import tables
+from cperceptron._linear import weights
 from cperceptron._linear.epochs import Epochs
 from cperceptron._support import checks
 
@@ -21,7 +21,26 @@ _FEWEST_DEFAULT_PASSES = 1000
 
 
 class ConvergenceError(RuntimeError):
-    """`bin_perceptron` did not reach `k`. `w`, `b` and `error_fraction` describe its best pass."""
+    """`bin_perceptron` did not reach `k`. The attributes describe its best pass.
+
+    Parameters
+    ----------
+    message : str
+        Why training ended.
+    w, b : ndarray and float
+        The weights after the best pass.
+    error_fraction : float
+        The share of rows that they get wrong.
+
+    Examples
+    --------
+    >>> from cperceptron import ConvergenceError, bin_perceptron
+    >>> try:
+    ...     bin_perceptron([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], r=0.5, k=0.1)
+    ... except ConvergenceError as error:
+    ...     print(error.error_fraction)
+    0.5
+    """
 
     def __init__(self, message: str, w: NDArray[np.float64], b: float, error_fraction: float) -> None:
         super().__init__(message)
@@ -36,11 +55,35 @@ def bin_perceptron(
 ) -> tuple[NDArray[np.float64], float]:
     """Train from zero weights, row by row in order, until a pass ends with `errors / D < k`.
 
-    `x` has D rows, `y` holds a 0 or 1 for each, and the rate `r` and the tolerated share of errors
-    `k` lie strictly between 0 and 1. A score of zero predicts 0. Returns `w, b`.
+    Parameters
+    ----------
+    x : array-like of shape (D, M)
+        The rows.
+    y : array-like of shape (D,)
+        A 0 or 1 for each row. A score of zero predicts 0.
+    r : float
+        The learning rate, strictly between 0 and 1.
+    k : float
+        The tolerated share of errors, strictly between 0 and 1.
+    max_epochs : int, optional
+        The most passes. By default, as many as take a few seconds, and at least 1,000.
 
-    Raises `ConvergenceError` once the weights repeat, or after `max_epochs` passes, which by default
-    follows from the size of `x`.
+    Returns
+    -------
+    w : ndarray of shape (M,)
+    b : float
+
+    Raises
+    ------
+    ConvergenceError
+        Once the weights repeat, or after `max_epochs` passes.
+
+    Examples
+    --------
+    >>> from cperceptron import bin_perceptron
+    >>> w, b = bin_perceptron([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1], r=0.5, k=0.1)
+    >>> w.tolist(), b
+    ([1.0, 0.5], -1.0)
     """
     rate = checks.number("r", r, above=0, below=1)
     share = checks.number("k", k, above=0, below=1)
@@ -53,10 +96,10 @@ def bin_perceptron(
 
     kernels = _core.kernels
     goal = _most_errors(data.n_rows, share)
-    rule, table = kernels.Rule(rate, kernels.Tie.NEGATIVE), tables.zeros(data.n_features, 1)
-    counting = kernels.Counting.UNTIL_GOAL
-    run = Epochs(data, codes, rule, table, max_epochs, counting=counting, goal=goal).finish()
-    w, b = tables.vector(run.best)
+    rule = kernels.Rule(rate, kernels.Tie.NEGATIVE)
+    run = kernels.GoalRun(data.rows, codes, rule, weights.zeros(data.n_features, 1), max_epochs, goal)
+    Epochs(run, data).finish()
+    w, b = weights.to_vector(run.best)
     if run.best_errors <= goal:
         return w, b
 

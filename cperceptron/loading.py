@@ -10,23 +10,42 @@ if TYPE_CHECKING:
 
 # Imported on demand, since a kind may need an extra.
 _KINDS = {
-    "perceptron": ("cperceptron.perceptron", "Perceptron", "_from_state"),
-    "classifier": ("cperceptron.sklearn", "PerceptronClassifier", "_from_state"),
-    "table": ("cperceptron.table", "TableModel", "_from_state"),
+    "perceptron": ("cperceptron.perceptron", "Perceptron"),
+    "classifier": ("cperceptron.sklearn", "PerceptronClassifier"),
+    "table": ("cperceptron.table", "TableModel"),
 }
 
 
 def load(path: Path) -> Any:
     """Open a model written by `save` or by `cperceptron train`. Nothing is unpickled.
 
-    Raises `ValueError` for a file that is damaged, foreign or from a newer release.
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+
+    Returns
+    -------
+    Perceptron, PerceptronClassifier or TableModel
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, foreign or from a newer release.
+
+    Examples
+    --------
+    >>> import cperceptron
+    >>> cperceptron.Perceptron(1).fit([[0], [1]], [-1, 1]).save("model.npz")
+    >>> cperceptron.load("model.npz").converged
+    True
     """
     from cperceptron._support import modelfile
 
-    kind, state = modelfile.read(path)
+    version, kind, state = modelfile.read(path)
     if kind not in _KINDS:
         raise ValueError(f"{path} holds a model of an unknown kind, {kind!r}; upgrade cperceptron")
-    module, name, method = _KINDS[kind]
-    restore = getattr(getattr(import_module(module), name), method)
+    module, name = _KINDS[kind]
+    model_type = getattr(import_module(module), name)
     with modelfile.reporting_damage(path):
-        return restore(state)
+        return model_type._from_state(state, version)

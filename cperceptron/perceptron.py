@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+from threading import Event
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._data import arrays, labels, rows
-from cperceptron._linear import predict, tables
+from cperceptron._data import labels, rows
+from cperceptron._linear import scoring, weights
 from cperceptron._linear.epochs import Epochs
 from cperceptron._support import checks, randomness, threads
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from threading import Event
 
     from numpy.typing import ArrayLike, NDArray
 
     from cperceptron._support.files import Path
-    from cperceptron._support.modelfile import State
+    from cperceptron._support.records import State
 
 _TIES = ("positive", "negative", "mistake")  # in the order of the core's Tie
 
@@ -27,18 +27,45 @@ _TIES = ("positive", "negative", "mistake")  # in the order of the core's Tie
 class Perceptron:
     """The two-class perceptron: on each mistake, `w += lr * y * x` and `b += lr * y`.
 
-    `tie` says what a score of exactly zero means: "positive" and "negative" predict that class, and
-    "mistake" always causes an update and predicts the negative class.
+    Parameters
+    ----------
+    n_features : int
+        The number of columns.
+    lr : float, default=0.01
+        The learning rate.
+    max_epochs : int, default=100
+        The most epochs in one `fit`.
+    seed : int or None, default=42
+        Seeds `rng`.
+    shuffle : bool, default=True
+        Whether each epoch visits the rows in a new random order.
+    tie : {"positive", "negative", "mistake"}, default="positive"
+        What a score of exactly zero means. The first two predict that class. "mistake" always causes an
+        update, and predicts the negative class.
 
-    Attributes:
-        w, b: The weights. They may be set, and `fit` goes on from them.
-        rng: The generator that shuffles the rows. It may be replaced.
-        classes: The two labels, negative first; -1 and +1 unless the first `fit` had others.
-        accuracy_history: For each epoch, the share of training rows right under its final weights.
-        updates_history: For each epoch, the number of updates.
-        epochs_ran, converged: The last fit's epochs, and whether its last one made no update.
-        best_w, best_b: The first weights with the last fit's highest accuracy (the pocket).
-        trace: The epoch and row of each update, if the last fit was asked for them.
+    Attributes
+    ----------
+    w, b : ndarray and float
+        The weights. They may be set, and `fit` goes on from them.
+    rng : numpy.random.Generator
+        Shuffles the rows. It may be replaced.
+    classes : ndarray
+        The two labels, negative first: -1 and +1, unless the first `fit` had others.
+    accuracy_history, updates_history : list
+        For each epoch, the share of training rows right under its final weights, and the number of updates.
+    epochs_ran, converged : int and bool
+        The last fit's epochs, and whether its last one made no update.
+    best_w, best_b : ndarray and float
+        The first weights with the last fit's highest accuracy (the pocket).
+    trace : ndarray of shape (n_updates, 2) or None
+        The epoch and row of each update, if the last fit was asked for them.
+
+    Examples
+    --------
+    >>> from cperceptron import Perceptron
+    >>> model = Perceptron(2, lr=1, shuffle=False, tie="mistake").fit([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
+    >>> model.w.tolist(), model.b, model.epochs_ran
+    ([1.0, 1.0], -3.0, 6)
     """
 
     def __init__(
@@ -51,7 +78,7 @@ class Perceptron:
         shuffle: bool = True,
         tie: str = "positive",
     ) -> None:
-        self.n_features = checks.integer("n_features", n_features, at_least=1, at_most=tables.MAX_WEIGHTS)
+        self.n_features = checks.integer("n_features", n_features, at_least=1, at_most=weights.MAX_WEIGHTS)
         self.lr, self.max_epochs, self.shuffle, self.tie = lr, max_epochs, shuffle, tie
         self._settings()
         self.rng = checks.seeded("seed", seed)
@@ -76,6 +103,15 @@ class Perceptron:
         """Train until an epoch makes no update, or for `max_epochs`, going on from where the model is.
 
         If it raises, for bad input or for Ctrl-C, the model is as it was.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows.
+        y : array-like of shape (n_rows,)
+            Two labels, of which the lower is the negative class.
+        trace : bool, default=False
+            Whether to record each update in the attribute `trace`.
         """
         data = self._read(X)
         classes, codes = labels.encode_two(y, data.n_rows, self.classes if self.epochs_ran else None)
@@ -84,30 +120,56 @@ class Perceptron:
         return self
 
     def decision_function(self, X: ArrayLike) -> Any:
-        """The score `w . x + b` of each row, or one float for a single 1-D row."""
+        """The score `w . x + b` of each row, or one float for a single 1-D row.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features) or (n_features,)
+            The rows.
+        """
         X, single = rows.as_matrix(X)
-        scores = predict.scores(self._table(), self._read(X, once=True))
+        scores = scoring.scores(self._weights(), self._read(X, once=True))
         return float(scores[0]) if single else scores
 
     def predict(self, X: ArrayLike) -> Any:
-        """The label of each row, or one label for a single 1-D row."""
-        if type(X) is np.ndarray and type(self.b) is float and self.tie in _TIES:
-            score = _core.kernels.score_one(self.w, self.b, X, X.ndim)
-            if (score > 0 or score < 0) and len(self.w) == self.n_features:
-                return self.classes[+(score > 0)] if X.ndim == 1 else self.classes[score > 0 :][:1].copy()
+        """The label of each row, or one label for a single 1-D row.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features) or (n_features,)
+            The rows.
+        """
+        if self.tie in _TIES:
+            label = _core.kernels.predict_one_by_vector(self.w, self.b, self.n_features, self.classes, X)
+            if label is not None:
+                return label
         X, single = rows.as_matrix(X)
-        found = predict.labels(self._table(), self._read(X, once=True), self.classes, self._tie())
+        found = scoring.labels(self._weights(), self._read(X, once=True), self.classes, self._tie())
         return found[0] if single else found
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
-        """The share of rows that `predict` gets right."""
+        """The share of rows that `predict` gets right.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows.
+        y : array-like of shape (n_rows,)
+            Their labels.
+        """
         data = self._read(X, once=True)
         codes = labels.encode_as(y, data.n_rows, self.classes)
-        found = predict.labels(self._table(), data, np.array([0, 1], np.int8), self._tie())
+        found = scoring.labels(self._weights(), data, np.array([0, 1], np.int8), self._tie())
         return int(np.count_nonzero(found == codes)) / data.n_rows
 
     def save(self, path: Path) -> None:
-        """Write the model to `path`, replacing any file there atomically. See `cperceptron.load`."""
+        """Write the model to a file that `cperceptron.load` opens.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A file that is already there is replaced only once the new one is complete.
+        """
         from cperceptron._support import modelfile
 
         modelfile.write(path, "perceptron", self._state())
@@ -124,12 +186,10 @@ class Perceptron:
         )
 
     def _read(self, X: object, *, once: bool = False) -> rows.Data:
-        data = rows.read(X, once=once, dense_only=True)
-        data.expect_features(self.n_features, "Perceptron")
-        return data
+        return rows.read(X, once=once, dense_only=True).expect_features(self.n_features, "Perceptron")
 
-    def _table(self) -> _core.kernels.Table:
-        return tables.from_vector(self.w, self.b, self.n_features)
+    def _weights(self) -> _core.kernels.Weights:
+        return weights.from_vector(self.w, self.b, self.n_features)
 
     def _train(
         self,
@@ -141,32 +201,23 @@ class Perceptron:
         cancelled: Event | None = None,
     ) -> None:
         rate, max_epochs, shuffle, tie = self._settings()
-        kernels, table = _core.kernels, self._table()
+        kernels, last, trace = _core.kernels, self._weights(), checks.flag("trace", trace)
+        run = kernels.HistoryRun(data.rows, codes, kernels.Rule(rate, tie), last, max_epochs, trace)
         with randomness.rewinding_on_error(randomness.bit_generator(self.rng)) as generator:
-            run = Epochs(
-                data,
-                codes,
-                kernels.Rule(rate, tie),
-                table,
-                max_epochs,
-                generator=generator if shuffle else None,
-                n_jobs=n_jobs,
-                cancelled=cancelled,
-                counting=kernels.Counting.EVERY_EPOCH,
-                trace=checks.flag("trace", trace),
-            ).finish()
+            Epochs(run, data, None, generator if shuffle else None, n_jobs, cancelled).finish()
             accuracies = [(data.n_rows - errors) / data.n_rows for errors in run.errors]
-            traced = arrays.joined(run.trace) if trace else None
-        self.w, self.b = tables.vector(table)
-        self.best_w, self.best_b = tables.vector(run.best)
+            updates = [count for count, _, _ in run.counts]
+            traced = np.concatenate(run.trace) if trace else None
+        self.w, self.b = weights.to_vector(last)
+        self.best_w, self.best_b = weights.to_vector(run.best)
         self.classes, self.trace = classes.copy(), traced
         self.accuracy_history.extend(accuracies)
-        self.updates_history.extend(run.updates)
-        self.epochs_ran, self.converged = run.epochs, run.updates[-1] == 0
+        self.updates_history.extend(updates)
+        self.epochs_ran, self.converged = run.epochs, updates[-1] == 0
 
     def _state(self) -> State:
         rate, max_epochs, shuffle, _ = self._settings()
-        w, b = tables.vector(self._table())
+        w, b = weights.to_vector(self._weights())
         return {
             "settings": {"lr": rate, "max_epochs": max_epochs, "shuffle": shuffle, "tie": self.tie},
             "w": w,
@@ -183,10 +234,10 @@ class Perceptron:
         }
 
     @classmethod
-    def _from_state(cls, state: State) -> Self:
+    def _from_state(cls, state: State, version: int) -> Self:
         def vector(w: str, b: str) -> tuple[NDArray[np.float64], float]:
-            weights = checks.stored(w, state, "f", (None,))
-            return tables.vector(tables.from_vector(weights, state[b], model.n_features))
+            values = checks.array(w, state[w], "f", (None,))
+            return weights.to_vector(weights.from_vector(values, state[b], model.n_features))
 
         model = cls(len(state["w"]), **state["settings"])
         model.w, model.b = vector("w", "b")
@@ -194,12 +245,16 @@ class Perceptron:
             model.best_w, model.best_b = vector("best_w", "best_b")
         model.rng = np.random.Generator(randomness.restore(state["rng"]))
         model.classes = labels.stored_classes(state["classes"], at_most=2)
-        model.accuracy_history = checks.stored("accuracy_history", state, "f", (None,)).tolist()
-        model.updates_history = checks.stored("updates_history", state, "i", (None,)).tolist()
+        model.accuracy_history = checks.array(
+            "accuracy_history", state["accuracy_history"], "f", (None,)
+        ).tolist()
+        model.updates_history = checks.array(
+            "updates_history", state["updates_history"], "i", (None,)
+        ).tolist()
         model.epochs_ran = checks.integer("epochs_ran", state["epochs_ran"], at_least=0)
         model.converged = checks.flag("converged", state["converged"])
         if state["trace"] is not None:
-            model.trace = checks.stored("trace", state, "i", (None, 2))
+            model.trace = checks.array("trace", state["trace"], "i", (None, 2))
         return model
 
 
@@ -214,7 +269,28 @@ def fit_many(
 ) -> list[Perceptron]:
     """`[Perceptron(n_features, seed=s, **options).fit(X, y) for s in seeds]`, bit for bit.
 
-    The data is checked once, and the fits share `n_jobs` threads: by default, the usable cores.
+    The data is checked once, and the fits run side by side.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+        The rows.
+    y : array-like of shape (n_rows,)
+        Their labels.
+    seeds : iterable of int
+        A seed for each fit.
+    n_jobs : int, optional
+        The most threads to use. By default, the usable cores.
+    trace : bool, default=False
+        Whether each fit records its updates.
+    **options
+        The other parameters of `Perceptron`.
+
+    Examples
+    --------
+    >>> from cperceptron import fit_many
+    >>> [model.converged for model in fit_many([[0], [1]], [-1, 1], seeds=range(3), lr=1)]
+    [True, True, True]
     """
     if not np.iterable(seeds):
         raise TypeError(f"seeds must be a list of seeds, such as range(5), not {seeds!r}")
@@ -226,8 +302,8 @@ def fit_many(
     models = [Perceptron(n_features, seed=seed, **options) for seed in seeds]
     inner_jobs = n_jobs if len(models) == 1 else 1
 
-    def train(model: Perceptron, cancelled: Event | None) -> None:
-        model._train(data, classes, codes, trace, inner_jobs, cancelled)
-
-    threads.share(train, models, n_jobs)
+    cancelled = Event()
+    threads.each(
+        lambda m: m._train(data, classes, codes, trace, inner_jobs, cancelled), models, n_jobs, cancelled
+    )
     return models

@@ -34,8 +34,20 @@ def load(name: str | None) -> Any:
 
 
 def isa() -> str:
-    """The name of the build in use: "baseline", "avx2" or "avx512"."""
+    """The name of the compiled build in use. All builds give the same results.
+
+    Examples
+    --------
+    >>> import cperceptron
+    >>> cperceptron.isa() in ("baseline", "avx2", "avx512")
+    True
+    """
     return kernels.__name__.rpartition(".")[2]
+
+
+def rebuilt(name: str, *arguments: Any) -> Any:
+    """An object of the core, for pickle. It comes from the build in use, since another CPU may load it."""
+    return getattr(kernels, name)(*arguments)
 
 
 if TYPE_CHECKING:

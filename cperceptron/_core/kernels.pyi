@@ -1,8 +1,8 @@
-# What baseline, avx2 and avx512 each offer. The .pyx files hold the descriptions.
+# What baseline, avx2 and avx512 each offer. The .pxi files hold the descriptions.
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import IntFlag
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +11,6 @@ class Tie(IntFlag):
     POSITIVE = 0
     NEGATIVE = 1
     MISTAKE = 2
-
-class Counting(IntFlag):
-    NEVER = 0
-    EVERY_EPOCH = 1
-    UNTIL_GOAL = 2
 
 class Ending(IntFlag):
     RUNNING = 0
@@ -32,7 +27,7 @@ def dense_rows(values: NDArray[Any]) -> Rows: ...
 def sparse_rows(values: NDArray[Any], columns: NDArray[Any], starts: NDArray[Any], features: int) -> Rows: ...
 def gathered_rows(gather: Callable[[Any], Rows], count: int, features: int) -> Rows: ...
 
-class Table:
+class Weights:
     def __init__(self, features: int, classes: int, by_class: bool = False) -> None: ...
     @property
     def by_class(self) -> bool: ...
@@ -42,67 +37,82 @@ class Table:
     def w(self) -> NDArray[np.float64]: ...
     @property
     def b(self) -> NDArray[np.float64]: ...
-    @property
-    def peak(self) -> float: ...
-    def measure(self) -> float: ...
-    def copy(self, by_class: bool = False) -> Table: ...
+    def assign(self, w: NDArray[np.float64], b: NDArray[np.float64] | float) -> Self: ...
+    def copy(self, by_class: bool = False) -> Weights: ...
+
+class RunningWeights:
+    last: Weights
+    sums: Weights | None
+    visits: int
+    def __init__(self, last: Weights, sums: Weights | None = None, visits: int = 0) -> None: ...
+    def copy(self, by_class: bool = False) -> RunningWeights: ...
+    def select(self, columns: NDArray[Any]) -> RunningWeights: ...
+    def averaging(self, wanted: bool) -> RunningWeights: ...
+    def mean(self) -> Weights: ...
+    @staticmethod
+    def mix(parts: Sequence[RunningWeights], shares: Sequence[float]) -> RunningWeights: ...
+    def followed_by(self, run: RunningWeights | None, visits: int) -> RunningWeights: ...
+    def is_finite(self) -> bool: ...
+    def cannot_overflow(self, visits: int, step: float, largest: float) -> bool: ...
 
 class Rule:
     def __init__(
-        self, rate: float, tie: int, margin: float = 0, intercept: bool = True, joint: bool = True
+        self, rate: float, tie: int, margin: float = 0, intercept: bool = True, one_vs_rest: bool = False
     ) -> None: ...
+
+Labels = NDArray[np.int32]
+Counts = tuple[int, int, float]
 
 class Run:
     ending: Ending
     epochs: int
-    visits: int
-    best: Table
-    best_errors: float
-    updates: list[int]
-    mistakes: list[int]
-    mistaken_weights: list[float]
-    errors: list[int]
-    trace: list[NDArray[np.int64]]
+    max_epochs: int
+    counts: list[Counts]
     def __init__(
         self,
         rows: Rows,
-        labels: NDArray[np.int32],
+        labels: Labels,
+        row_weights: NDArray[np.float64] | None,
         rule: Rule,
-        table: Table,
+        weights: RunningWeights,
         max_epochs: int,
-        *,
-        order: NDArray[np.uint32] | None = None,
-        generator: np.random.BitGenerator | None = None,
-        row_weights: NDArray[np.float64] | None = None,
-        sums: Table | None = None,
-        visits: int = 0,
-        counting: int = ...,
-        goal: int = 0,
-        trace: bool = False,
     ) -> None: ...
-    def use_order(self, order: NDArray[np.uint32]) -> None: ...
+    def use_order(
+        self, order: NDArray[np.uint32] | None, generator: np.random.BitGenerator | None = None
+    ) -> None: ...
     def has_reached(self, epoch: int) -> bool: ...
     def advance(self, until: int) -> int: ...
 
+class PocketRun(Run):
+    best: Weights
+    best_errors: float
+
+class HistoryRun(PocketRun):
+    errors: list[int]
+    trace: list[NDArray[np.int64]]
+    def __init__(
+        self, rows: Rows, labels: Labels, rule: Rule, weights: Weights, max_epochs: int, trace: bool
+    ) -> None: ...
+
+class GoalRun(PocketRun):
+    def __init__(
+        self, rows: Rows, labels: Labels, rule: Rule, weights: Weights, max_epochs: int, goal: int
+    ) -> None: ...
+
 def shuffle(order: NDArray[np.uint32], generator: np.random.BitGenerator, high: int, low: int) -> None: ...
 def scan(rows: Rows, start: int, stop: int) -> tuple[int, float]: ...
-def set_mean(mean: Table, last: Table, sums: Table, visits: int, rows: Rows | None = None) -> int: ...
-def score(table: Table, rows: Rows, start: int, out: NDArray[np.float64]) -> int: ...
-def classify(table: Table, rows: Rows, tie: int, start: int, out: NDArray[np.intp]) -> int: ...
+def score(weights: Weights, rows: Rows, start: int, out: NDArray[np.float64]) -> int: ...
+def classify(weights: Weights, rows: Rows, tie: int, start: int, out: NDArray[np.intp]) -> int: ...
 def count_errors(
-    table: Table,
+    weights: Weights,
     rows: Rows,
-    labels: NDArray[np.int32],
+    labels: Labels,
     row_weights: NDArray[np.float64] | None,
     order: NDArray[np.uint32] | None,
-    start: int,
-    stop: int,
-    errors: float,
     cap: float,
 ) -> tuple[int, float]: ...
-def classify_one(table: Table, X: object) -> int: ...
-def score_one(w: object, b: float, row: object, dimensions: int) -> float: ...
-def learn_one(rule: Rule, table: Table, sums: Table | None, visits: int, X: object, label: int) -> int: ...
-def cannot_overflow(
-    table: Table, sums: Table | None, visits: int, more_visits: int, step: float, largest: float
-) -> bool: ...
+def predict_one(weights: Weights, classes: NDArray[Any], X: object) -> NDArray[Any] | None: ...
+def predict_one_by_vector(w: object, b: object, features: int, classes: NDArray[Any], X: object) -> Any: ...
+def learn_one(
+    rule: Rule, weights: RunningWeights, numbers: dict[Any, int], X: object, y: object
+) -> Counts | None: ...

@@ -8,13 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from cperceptron._support import threads
-
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 REAL_KINDS = "biuf"
-_OBJECTS_AT_ONCE = 1 << 18  # NumPy keeps the GIL while it reads them, so Ctrl-C has to wait.
 
 
 def cell(index: tuple[Any, ...]) -> str:
@@ -35,20 +32,14 @@ def as_array(values: Any, name: str) -> NDArray[Any]:
     if type(values) is np.ndarray:
         return values
     listed = isinstance(values, (list, tuple))
-    width = len(values[0]) if listed and values and isinstance(values[0], (list, tuple)) else 1
-    blocks = _blocks(len(values), width) if listed and len(values) * width > _OBJECTS_AT_ONCE else None
+    kinds = set(map(type, values)) if listed else {type(values)}
+    masked = sys.modules.get("numpy.ma")  # Until it is imported, nothing can be masked.
+    mask: Any = np.False_
     try:
-        masked = sys.modules.get("numpy.ma")  # Until it is imported, nothing can be masked.
-        if blocks:
-            kinds = {kind for block in blocks for kind in set(map(type, values[block]))}
-        else:
-            kinds = set(map(type, values)) if listed else {type(values)}
         if masked and any(issubclass(kind, masked.MaskedArray) for kind in kinds):
             values = masked.stack(values) if listed else values
-            mask, blocks = masked.getmask(values), None
-        else:
-            mask = np.False_
-        array = joined([np.asarray(values[block]) for block in blocks]) if blocks else np.asarray(values)
+            mask = masked.getmask(values)
+        array = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} is not a table with rows of one length: {error}") from None
     if mask.dtype == bool and mask.any():
@@ -56,23 +47,6 @@ def as_array(values: Any, name: str) -> NDArray[Any]:
     if listed and array.dtype.kind in "SU" and not kinds <= {str, np.str_}:
         return np.array(values, dtype=object)
     return array
-
-
-def joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
-    """`np.concatenate`, a part at a time, since for text it would keep the GIL throughout."""
-    if len({part.shape[1:] for part in parts}) > 1:
-        raise ValueError("the rows differ in length")
-    whole = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), np.result_type(*{p.dtype for p in parts}))
-    start = 0
-    for part in parts:
-        whole[start : start + len(part)] = part
-        start += len(part)
-    return whole
-
-
-def _blocks(n_rows: int, width: int) -> list[slice]:
-    step = max(_OBJECTS_AT_ONCE // width, 1)
-    return [slice(start, start + step) for start in range(0, n_rows, step)]
 
 
 def real_array(values: Any, name: str) -> NDArray[Any]:
@@ -84,8 +58,7 @@ def real_array(values: Any, name: str) -> NDArray[Any]:
         plain = len(dtypes) == 1 and all(isinstance(dtype, np.dtype) for dtype in dtypes)
         if not plain and all(dtype.kind in REAL_KINDS for dtype in dtypes):
             # Left alone, pandas would make a Python object of every cell of mixed or nullable columns.
-            floats = threads.interruptible(values.size, values.to_numpy)(np.float64, na_value=np.nan)
-            return np.asarray(floats)
+            return np.asarray(values.to_numpy(np.float64, na_value=np.nan))
     if hasattr(values, "collect_schema"):  # Polars would pass off dates as counts of days.
         for column, dtype in values.collect_schema().items():
             if dtype.is_temporal():
@@ -115,14 +88,8 @@ def convert(array: NDArray[Any], dtype: type[np.generic], order: Literal["C", "K
     """A real array as aligned `dtype`."""
     if array.dtype == dtype and array.flags.aligned and (order == "K" or array.flags.c_contiguous):
         return array.view(dtype)  # Where long double is a double, its buffer still has another name.
-    return threads.interruptible(array.size, _converted)(array, dtype, order)
-
-
-def _converted(array: NDArray[Any], dtype: type[np.generic], order: Literal["C", "K"]) -> NDArray[Any]:
-    if array.dtype.itemsize > 8:
-        with np.errstate(over="ignore"):  # What float64 cannot hold is reported as infinity.
-            return array.astype(dtype, order=order)
-    return array.astype(dtype, order=order)
+    with np.errstate(over="ignore"):  # What float64 cannot hold is reported as infinity.
+        return array.astype(dtype, order=order)
 
 
 def float_type(dtype: np.dtype[Any]) -> type[np.floating[Any]]:
@@ -137,18 +104,14 @@ def _is_real(kind: type) -> bool:
 
 def _from_objects(array: NDArray[Any], name: str) -> NDArray[np.float64]:
     # Text must be looked for, because `astype` would read "1.5" as a number.
-    blocks: list[Any] = _blocks(len(array), array[:1].size) if array.size > _OBJECTS_AT_ONCE else [...]
-    strange = {kind for block in blocks for kind in set(map(type, array[block].flat)) if not _is_real(kind)}
+    strange = {kind for kind in set(map(type, array.flat)) if not _is_real(kind)}
     if strange:
         index, value = next(item for item in np.ndenumerate(array) if type(item[1]) in strange)
         message = f"{name} must hold real numbers, but has {value!r:.60}{cell(index)}"
         if not isinstance(value, (str, bytes)):
             message += " (the argument must be free of gaps, strings and all else that is not a number)"
         raise TypeError(message)
-    floats = np.empty_like(array, np.float64)
     try:
-        for block in blocks:
-            floats[block] = array[block]
-        return floats
+        return array.astype(np.float64)
     except (OverflowError, ValueError) as error:
         raise ValueError(f"{name} has a number that float64 cannot hold: {error}") from None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cperceptron._data import arrays
-from cperceptron._support import threads
+from cperceptron._support import records
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -32,8 +32,7 @@ def encode(y: object, n_rows: int | None, name: str = "y") -> Encoded:
         raise ValueError(f"Complex data not supported: {name} must hold labels, not {labels.dtype}")
     if len(labels) == 0:
         raise ValueError(f"{name} is empty")
-    encode_small = threads.interruptible(len(labels), _encode_small_integers)
-    small = encode_small(labels) if labels.dtype.kind in arrays.REAL_KINDS else None
+    small = _encode_small_integers(labels) if labels.dtype.kind in arrays.REAL_KINDS else None
     few = _encode_few_words(labels) if labels.dtype.kind in "SU" and len(labels) > 1000 else None
     return small or few or _encode_any(labels, name)
 
@@ -44,7 +43,7 @@ def encode_as(y: object, n_rows: int, classes: NDArray[Any]) -> NDArray[np.int32
 
 
 def encode_two(y: object, n_rows: int, classes: NDArray[Any] | None = None) -> Encoded:
-    """The reading of `Perceptron`: the classes it knows, else -1 and +1, else any two labels."""
+    """Labels for `Perceptron`: the classes that it knows, else -1 and +1, else any two."""
     found, codes = encode(y, n_rows)
     if classes is None:
         if found.dtype.kind != "b" and set(found.tolist()) <= {-1, 1}:
@@ -78,6 +77,9 @@ def stored_classes(stored: object, at_most: int = MAX_CLASSES) -> NDArray[Any]:
     return np.asarray(classes[codes])
 
 
+SAVED = records.saved(stored_classes)
+
+
 def _listed(classes: NDArray[Any]) -> str:
     return ", ".join(map(repr, classes[:8].tolist())) + ", ..." * (len(classes) > 8)
 
@@ -87,7 +89,7 @@ def renumber(found: NDArray[Any], codes: NDArray[np.int32], classes: NDArray[Any
     if labels == known:
         return codes
     numbers = {label: number for number, label in enumerate(known)}
-    renumbered = _looked_up(np.array([numbers.get(label, -1) for label in labels], np.int32), codes)
+    renumbered = np.array([numbers.get(label, -1) for label in labels], np.int32)[codes]
     row = int(renumbered.argmin())
     if renumbered[row] < 0:
         raise ValueError(
@@ -156,11 +158,7 @@ def _encode_any(labels: NDArray[Any], name: str) -> Encoded:
     ranks = np.empty(len(ordered), np.int32)
     ranks[[numbers[label] for label in ordered]] = np.arange(len(ordered))
     dtype = object if labels.dtype.kind == "T" else labels.dtype  # NumPy saves StringDType only by pickle.
-    return np.fromiter(ordered, dtype, len(ordered)), _looked_up(ranks, codes)
-
-
-def _looked_up(numbers: NDArray[np.int32], codes: NDArray[np.int32]) -> NDArray[np.int32]:
-    return threads.interruptible(len(codes), lambda: numbers[codes])()
+    return np.fromiter(ordered, dtype, len(ordered)), ranks[codes]
 
 
 def _is_missing(label: Any) -> bool:

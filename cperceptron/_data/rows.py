@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import mmap
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 MAX_ROWS = 2**32 - 1  # Row numbers, and the draws that shuffle them, have 32 bits.
-_COPY_BLOCK = 1 << 15  # values; a block of a column-major array stays cached while it is turned
+_COPY_BLOCK = 1 << 15  # values; a block of a column-major array stays cached while it is transposed
 
 
 class Data:
@@ -34,12 +34,13 @@ class Data:
         self.matrix = sparse.as_csr(matrix, name) if self.is_sparse else matrix
         self.rows = sparse.core_rows(self.matrix, name) if self.is_sparse else _dense(matrix, once, n_jobs)
 
-    def expect_features(self, n_features: int, model: str) -> None:
+    def expect_features(self, n_features: int, model: str) -> Self:
         if self.n_features != n_features:
             raise ValueError(
                 f"{self.name} has {self.n_features} features, "
                 f"but {model} is expecting {n_features} features as input"
             )
+        return self
 
     def check(self) -> None:
         """Make sure that the rows are fit for training, and tell the core how large they are."""
@@ -55,11 +56,11 @@ class Data:
 
     def sweep(self, kernel: Callable[[int, int], int], classes: int) -> None:
         """Call `kernel(start, stop)` over all rows, in threads. It returns the core's fault, if any."""
-        fault = threads.over_rows(kernel, self.n_rows, self.rows.row_work(classes), self.n_jobs)
+        fault = any(threads.over_rows(kernel, self.n_rows, self.rows.row_work(classes), self.n_jobs))
         if fault and self.is_sparse:
             self.matrix = sparse.canonical_copy(self.matrix, self.name)
             self.rows = sparse.core_rows(self.matrix, self.name)
-            fault = threads.over_rows(kernel, self.n_rows, self.rows.row_work(classes), self.n_jobs)
+            fault = any(threads.over_rows(kernel, self.n_rows, self.rows.row_work(classes), self.n_jobs))
         if fault:
             self.raise_not_finite()
 
@@ -143,12 +144,11 @@ def _dense(array: NDArray[Any], once: bool, n_jobs: int | None) -> _core.kernels
     copy = np.empty(array.shape, dtype)
     step = max(_COPY_BLOCK // n_features, 16)
 
-    def fill(start: int, stop: int) -> int:
+    def fill(start: int, stop: int) -> None:
         with np.errstate(over="ignore"):
             for row in range(start, stop, step):
                 block = slice(row, min(row + step, stop))
                 copy[block] = array[block]
-        return 0
 
     threads.over_rows(fill, n_rows, n_features, n_jobs)
     return kernels.dense_rows(copy)

@@ -13,7 +13,6 @@ import numpy as np
 
 from cperceptron import _core
 from cperceptron._data import arrays
-from cperceptron._support import threads
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -26,14 +25,8 @@ def is_sparse(X: object) -> bool:
 
 def as_csr(X: Any, name: str) -> Any:
     """X itself if it is CSR, which the core checks as it reads. Otherwise a checked conversion."""
-    return X if X.format == "csr" else threads.interruptible(_size(X), _converted)(X, name)
-
-
-def _size(X: Any) -> int:
-    return 2 * np.size(getattr(X, "data", 0))  # values and indices; `nnz` trusts the structure
-
-
-def _converted(X: Any, name: str) -> Any:
+    if X.format == "csr":
+        return X
     n_rows, n_columns = X.shape
     if X.format == "csc":
         _check_compressed(X, name, ("column", n_columns), ("row", n_rows))
@@ -61,15 +54,11 @@ def core_rows(X: Any, name: str) -> _core.kernels.Rows:
 
 def canonical_copy(X: Any, name: str) -> Any:
     """A copy of CSR whose columns are sorted and whose repeats are summed."""
-    return threads.interruptible(_size(X), _canonical_copy)(X, name)
-
-
-def _canonical_copy(X: Any, name: str) -> Any:
     _check_compressed(X, name, ("row", X.shape[0]), ("column", X.shape[1]))
-    # Built anew, since `copy` would bring along SciPy's belief that it is sorted.
-    twin = type(X)((X.data, X.indices, X.indptr), shape=X.shape, copy=True)
-    twin.sum_duplicates()
-    return _in_order_if_summed(twin, X)
+    # Built anew, since `copy` would bring along SciPy's flag that says it is sorted.
+    copy = type(X)((X.data, X.indices, X.indptr), shape=X.shape, copy=True)
+    copy.sum_duplicates()
+    return _in_order_if_summed(copy, X)
 
 
 def _in_order_if_summed(csr: Any, X: Any) -> Any:
@@ -79,6 +68,13 @@ def _in_order_if_summed(csr: Any, X: Any) -> Any:
     entries = X.tocoo()
     order = np.lexsort((entries.col, entries.row))
     return type(csr)((entries.data[order], (entries.row[order], entries.col[order])), shape=X.shape)
+
+
+def used_columns(X: Any) -> tuple[NDArray[Any], Any]:
+    """Some columns of checked CSR, among them all that hold values, and X with only those."""
+    stored = X.indptr[-1]
+    columns, places = np.unique(np.append(X.indices[:stored], 0), return_inverse=True)  # never none
+    return columns, type(X)((X.data[:stored], places[:-1], X.indptr), shape=(X.shape[0], len(columns)))
 
 
 def raise_if_not_finite(X: Any, name: str) -> None:

@@ -25,6 +25,10 @@ class Subset:
             if not np.isfinite(self.weight):
                 raise ValueError("sample_weight and class_weight overflow float64 in total: scale them down")
 
+    def share(self, weight: float) -> float:
+        """Some of the rows' weight as a share of all of it. Rounding could otherwise take that over 1."""
+        return weight / self.weight if weight < self.weight else 1.0
+
 
 def weighted_rows(n_rows: int, weights: NDArray[np.float64] | None) -> Subset:
     """The rows whose weight is not zero. The others are treated as if they were not there."""
@@ -72,7 +76,7 @@ def balanced(totals: NDArray[Any]) -> NDArray[np.float64]:
 def listed_weights(class_weight: dict[Any, float], classes: NDArray[Any]) -> NDArray[np.float64]:
     labels = classes.tolist()
     strangers = class_weight.keys() - set(labels)
-    # A fold may lack a class that has a weight. With a class left over as well, it is a slip.
+    # A fold may lack a class that has a weight. If a class lacks a weight as well, it is a typing error.
     if strangers and not class_weight.keys() >= set(labels):
         raise ValueError(f"class_weight names {min(map(repr, strangers))}, which is not among the classes")
     return np.array([class_weight.get(label, 1) for label in labels], np.float64)

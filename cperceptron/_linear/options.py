@@ -1,18 +1,16 @@
-"""The classifier's options, checked once. docs/classifier.md says what each means."""
+"""The classifier's options. docs/classifier.md says what each means."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._support import checks, threads
+from cperceptron._support import checks, randomness, threads
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
+class Options(NamedTuple):
     eta0: float = 1.0
     max_iter: int = 1000
     tol: float | None = 3e-3
@@ -28,7 +26,7 @@ class Options:
     n_iter_no_change: int = 5
     n_jobs: int | None = None
 
-    def __post_init__(self) -> None:
+    def checked(self) -> Self:
         checks.number("eta0", self.eta0, above=0)
         checks.integer("max_iter", self.max_iter, at_least=1)
         if self.tol is not None:
@@ -49,14 +47,19 @@ class Options:
                 checks.number(f"class_weight[{label!r}]", weight, at_least=0)
         elif self.class_weight is not None:
             checks.choice("class_weight, unless a dict or None,", self.class_weight, ("balanced",))
+        return self
 
     @property
     def averages(self) -> bool:
         return self.keep in ("auto", "average")
 
     def rule(self) -> _core.kernels.Rule:
-        kernels, joint = _core.kernels, self.multiclass == "joint"
-        return kernels.Rule(self.eta0, kernels.Tie.MISTAKE, self.margin, self.fit_intercept, joint)
+        kernels, one_vs_rest = _core.kernels, self.multiclass == "ovr"
+        return kernels.Rule(self.eta0, kernels.Tie.MISTAKE, self.margin, self.fit_intercept, one_vs_rest)
+
+    def splitter(self) -> np.random.BitGenerator | None:
+        """What draws the validation rows: not the shuffle, so that a warm start holds out the same ones."""
+        return randomness.from_random_state(self.random_state).jumped() if self.early_stopping else None
 
     def check_suits_batches(self) -> None:
         for setting, chosen in (

@@ -2,80 +2,86 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from numpy import ndarray  # For one row, looking it up in `np` would show.
+import numpy as np
 
 from cperceptron import _core
-from cperceptron._data import labels, rows
-from cperceptron._data.batch import Batch
-from cperceptron._linear import training
+from cperceptron._data import labels, rows, sparse
+from cperceptron._linear.history import History
+from cperceptron._linear.model import NAME
+from cperceptron._linear.training_set import LocalTrainer, TrainingSet
 
 if TYPE_CHECKING:
-    from cperceptron._linear.learner import Learner
+    from cperceptron._linear.model import Model
     from cperceptron._linear.options import Options
+    from cperceptron._linear.state import TrainingState
 
 
 class Stream:
-    """Trains a learner one epoch a batch. After each call, `learner` is the one to use."""
+    """Takes over a state, and trains it one epoch a batch. It is read as a `Fit` is."""
 
-    def __init__(self, learner: Learner, options: Options) -> None:
+    def __init__(self, state: TrainingState, history: History) -> None:
+        self.state, self.history = state, history
+        self.options: Options | None = None  # of the last batch
+        self._model: Model | None = None  # made when it is first needed after a batch
+        self._numbers = {label: number for number, label in enumerate(state.classes.tolist())}
+
+    @property
+    def model(self) -> Model:
+        model = self._model = self._model or self.state.model()
+        return model
+
+    def model_for(self, X: Any) -> tuple[Model, object]:
+        """A model and rows with the scores of X. A few sparse rows need only the weights that they use."""
+        if self._model or not sparse.is_sparse(X):
+            return self._model or self.model, X
+        data = rows.read(X).expect_features(self.state.n_features, NAME)
+        if 8 * data.n_rows * data.rows.row_work(1) > data.n_features:
+            return self.model, data.matrix
+        data.check()
+        columns, narrow = sparse.used_columns(data.matrix)
+        return replace(self.state, weights=self.state.weights.select(columns)).model(), narrow
+
+    def learn_one(self, X: object, y: object) -> bool:
+        """Learn one dense row under the last batch's options, or return False and leave it to `learn`."""
+        if self.options is None or self.options.class_weight is not None:
+            return False
+        self._model = None
+        counts = _core.kernels.learn_one(self._rule, self.state.weights, self._numbers, X, y)
+        if counts is not None:
+            updates, mistakes, share = counts
+            self.history = History([updates], [mistakes], [1 - share])
+        return counts is not None
+
+    def learn(self, data: rows.Data, y: object, sample_weight: object, options: Options) -> None:
+        """Learn a batch under checked options. An error leaves the stream as it was."""
         options.check_suits_batches()
-        self.learner, self.options = learner, options
-        self._rule = options.rule()
-        # What a visit to one row needs. It stays empty until a batch has set the learner up.
-        self._numbers: dict[Any, int] = {}
-        self._logs: list[dict[str, list[Any]]] = [
-            {"updates": [updates], "mistakes": [mistakes], "accuracy": [1.0 - mistakes]}
-            for updates, mistakes in ((0, 0), (1, 0), (1, 1))
-        ]
-
-    def learn_one(self, X: object, y: Any) -> bool:
-        """Learn one unweighted dense row quickly, or return False and leave it to `learn`."""
-        try:
-            if type(y) is ndarray and y.ndim == 1:
-                number = self._numbers[y.item()]
-            else:
-                (label,) = y if type(y) is list else []
-                number = self._numbers[label]
-        except (KeyError, TypeError, ValueError):
-            return False
-        learner = self.learner
-        visits = learner.visits
-        learner.visits = visits + 1  # First, since Ctrl-C strikes just as a call returns.
-        outcome = _core.kernels.learn_one(self._rule, learner.last, learner.sums, visits, X, number)
-        if outcome < 0:
-            learner.visits = visits
-            return False
-        learner.log = self._logs[outcome]
-        return True
-
-    def learn(self, data: rows.Data, y: object, sample_weight: object = None) -> None:
-        learner, options = self.learner, self.options
-        codes = labels.encode_as(y, data.n_rows, learner.classes)
-        batch = Batch(data, learner.classes, codes, sample_weight, options.class_weight)
-        if batch.rows.count == 0:
+        data.expect_features(self.state.n_features, NAME)
+        codes = labels.encode_as(y, data.n_rows, self.state.classes)
+        examples = TrainingSet(data, self.state.classes, codes, sample_weight, options)
+        if examples.training.count == 0:
             return
-        if not self._suits_in_place(batch):
-            learner = learner.copy(batch.suits_by_class)
-        epochs = training.begin(learner, batch, batch.rows, options, 1)
-        try:
-            epochs.finish()
-        finally:
-            learner.visits = epochs.run.visits  # After Ctrl-C too: the average and the caches go by it.
-        training.catch_up(learner, epochs.run, batch.rows)
-        learner.check_finite()
-        learner.store_by_feature()
-        if options.class_weight is None and not self._numbers:
-            self._numbers = {label: number for number, label in enumerate(learner.classes.tolist())}
-        self.learner = learner
+        if self._suits_in_place(examples, options):
+            state = self.state.prepared(options)
+            self._adopt(state, options)
+        else:
+            state = self.state.copy(examples.suits_by_class).prepared(options)
+        history = History()
+        history.extend(LocalTrainer(examples, state, 1).advance(1))
+        if not state.weights.is_finite():
+            raise rows.overflow()
+        self._adopt(state.by_feature(), options)
+        self.history = history
 
-    def _suits_in_place(self, batch: Batch) -> bool:
-        """Training a copy is what keeps a model whole on failure, but a small batch must not pay for one."""
-        learner, count = self.learner, batch.rows.count
-        if count * batch.data.rows.row_work(1) >= 64 * learner.n_features:
+    def _adopt(self, state: TrainingState, options: Options) -> None:
+        self._model, self.state, self.options, self._rule = None, state, options, options.rule()
+
+    def _suits_in_place(self, examples: TrainingSet, options: Options) -> bool:
+        """Training a copy keeps a model whole on failure, but a small batch must not pay for one."""
+        count, X = examples.training.count, examples.data.rows
+        if count * X.row_work(1) >= 64 * self.state.n_features:
             return False
-        step = self.options.eta0 * (1.0 if batch.weights is None else float(batch.weights.max()))
-        return _core.kernels.cannot_overflow(
-            learner.last, learner.sums, learner.visits, count, step, batch.data.rows.largest
-        )
+        heaviest = 1.0 if examples.row_weights is None else float(np.max(examples.row_weights))
+        return self.state.weights.cannot_overflow(count, options.eta0 * heaviest, X.largest)

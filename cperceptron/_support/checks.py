@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from numpy.typing import NDArray
 
 
@@ -66,9 +64,8 @@ def seeded(name: str, seed: Any) -> np.random.Generator:
         raise type(error)(f"{name} must be an integer of at least 0, or None, not {seed!r}") from None
 
 
-def stored(name: str, state: Mapping[str, Any], kinds: str, shape: tuple[int | None, ...]) -> NDArray[Any]:
+def array(name: str, array: object, kinds: str, shape: tuple[int | None, ...]) -> NDArray[Any]:
     """An array from a model file, of these dtype kinds and this shape, where None is any length."""
-    array = state[name]
     if not (
         isinstance(array, np.ndarray)
         and array.dtype.kind in kinds

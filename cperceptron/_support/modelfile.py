@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
-State = dict[str, Any]  # of arrays, JSON values and further states
+    from cperceptron._support.records import State
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER = "cperceptron"
 
 
@@ -48,8 +48,8 @@ def write(path: files.Path, kind: str, state: State) -> None:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def read(path: files.Path) -> tuple[str, State]:
-    """The kind of model in a file, and its state, which the caller must still check."""
+def read(path: files.Path) -> tuple[int, str, State]:
+    """The format version, the kind of model, and its state, which the caller must still check."""
     with open(os.fspath(path), "rb") as file:
         with reporting_damage(path, "is not a cperceptron model file, or is damaged"):
             archive = zipfile.ZipFile(file)
@@ -79,7 +79,7 @@ def read(path: files.Path) -> tuple[str, State]:
             if version < 1:
                 raise ValueError(f"there is no format version {version}")
             header = json.loads(_member(archive, _HEADER).tobytes(), object_hook=decode)
-            return str(header["kind"]), dict(header["state"])
+            return version, str(header["kind"]), dict(header["state"])
 
 
 @contextmanager

@@ -12,14 +12,13 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def epoch_bar(total: int) -> Iterator[Callable[[object, dict[str, Any]], bool]]:
-    """Gives an `on_epoch` function that draws the bar on standard error."""
+def epoch_bar(total: int) -> Iterator[Callable[[dict[str, Any]], None]]:
+    """Gives a function that takes each epoch's record, and draws the bar on standard error."""
     with extras.require("tqdm", "sklearn").tqdm(total=total, unit="epoch") as bar:
 
-        def on_epoch(_: object, record: dict[str, Any]) -> bool:
+        def advance(record: dict[str, Any]) -> None:
             bar.set_postfix(record, refresh=False)
             bar.update()
-            return False
 
-        yield on_epoch
+        yield advance
         bar.total = bar.n  # Stopping before the limit is finishing, too.

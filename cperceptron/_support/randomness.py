@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cperceptron._support import checks
+from cperceptron._support import checks, records
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
@@ -29,19 +28,14 @@ def from_random_state(random_state: object) -> np.random.PCG64:
     if random_state is None:
         return np.random.PCG64(np.random.randint(2**31))
     if isinstance(random_state, (int, np.integer)):
-        return np.random.PCG64(_seed_sequence(random_state))
+        return np.random.PCG64(random_state)
     return np.random.PCG64(bit_generator(random_state).random_raw())
 
 
-@lru_cache(maxsize=16)
-def _seed_sequence(seed: int) -> np.random.SeedSequence:
-    return np.random.SeedSequence(seed)  # takes as long as an epoch of a small table
-
-
 def clone(generator: np.random.BitGenerator) -> np.random.BitGenerator:
-    twin = type(generator)(0)
-    twin.state = generator.state
-    return twin
+    copy = type(generator)(0)
+    copy.state = generator.state
+    return copy
 
 
 @contextmanager
@@ -65,3 +59,6 @@ def restore(state: Mapping[str, Any]) -> np.random.BitGenerator:
     generator: np.random.BitGenerator = getattr(np.random, name)(0)
     generator.state = state
     return generator
+
+
+SAVED = records.saved(restore, lambda generator: generator.state)

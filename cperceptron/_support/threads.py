@@ -5,22 +5,21 @@ Threads last for one call, so there is no pool to go stale in a forked child.
 
 from __future__ import annotations
 
+import concurrent.futures
 import os
-import threading
-from functools import partial
-from typing import TYPE_CHECKING, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from cperceptron._support import checks
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
+    from concurrent.futures import Future
+    from threading import Event
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Arguments = ParamSpec("Arguments")
 
 _CHUNK_WORK = 1 << 21  # multiply-adds: under a millisecond from memory, tens from a disk
-_LONG_STEP = 1 << 22  # values, which NumPy takes some milliseconds to write to fresh memory
 _WAKE_SECONDS = 0.05  # On Windows, Ctrl-C does not end a wait.
 
 
@@ -39,98 +38,49 @@ def count(n_jobs: int | None) -> int:
     return min(n_jobs, cores) if n_jobs > 0 else max(cores + 1 + n_jobs, 1)
 
 
-def interruptible(size: int, step: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """A step over `size` values that cannot be cut up. It must release the GIL and change no model.
-
-    A long one runs in another thread while this one waits for it. After Ctrl-C it ends unobserved.
-    """
-    return step if size < _LONG_STEP else partial(_in_another_thread, step)
+def result(future: Future[Result]) -> Result:
+    while not future.done():
+        concurrent.futures.wait([future], _WAKE_SECONDS)
+    return future.result()
 
 
-def _in_another_thread(step: Callable[..., Result], *args: object, **keywords: object) -> Result:
-    results: list[Result] = []
-    errors: list[BaseException] = []
-    busy = threading.Lock()  # Ctrl-C can leave an Event half entered.
-    busy.acquire()
-
-    def work() -> None:
-        try:
-            results.append(step(*args, **keywords))
-        except BaseException as error:
-            errors.append(error)
-        busy.release()
-
-    threading.Thread(target=work).start()
-    while not busy.acquire(timeout=_WAKE_SECONDS):
-        pass
-    if errors:
-        raise errors.pop()
-    return results.pop()
+def in_background(task: Callable[[], Result]) -> Future[Result]:
+    pool = concurrent.futures.ThreadPoolExecutor(1)
+    future = pool.submit(task)
+    pool.shutdown(wait=False)
+    return future
 
 
-def wait_for(thread: threading.Thread) -> None:
-    while thread.is_alive():
-        thread.join(_WAKE_SECONDS)
-
-
-def share(
-    task: Callable[[Item, threading.Event | None], object], items: Sequence[Item], n_jobs: int | None
-) -> None:
-    """Do `task(item, cancelled)` for each item. After an error, a long task should end once that is set."""
-    waiting, lock = list(reversed(items)), threading.Lock()
-    cancelled = threading.Event()
-    errors: list[BaseException] = []
-
-    def work() -> None:
-        try:
-            while not cancelled.is_set():
-                with lock:
-                    if not waiting:
-                        return
-                    item = waiting.pop()
-                task(item, cancelled)
-        except Exception as error:  # Ctrl-C goes straight on, without waiting for the helpers.
-            errors.append(error)
-            cancelled.set()
-
-    helpers = [threading.Thread(target=work) for _ in range(min(count(n_jobs), len(items)) - 1)]
+def each(
+    task: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None, cancelled: Event | None = None
+) -> list[Result]:
+    """`task(item)` for each item. After an error or Ctrl-C it sets `cancelled`, for long tasks to watch."""
+    workers = min(count(n_jobs), len(items))
+    if workers <= 1:
+        return [task(item) for item in items]
+    pool = concurrent.futures.ThreadPoolExecutor(workers)
     try:
-        for helper in helpers:
-            helper.start()
-        work()
-        for helper in helpers:
-            wait_for(helper)
+        return [result(future) for future in [pool.submit(task, item) for item in items]]
     finally:
-        cancelled.set()
-    if errors:
-        raise errors[0]
+        if cancelled is not None:
+            cancelled.set()
+        pool.shutdown(cancel_futures=True)
 
 
 def chunks(n_rows: int, row_work: int) -> list[tuple[int, int]]:
     """Ranges of rows, about equal, that are each a moment's work."""
-    if n_rows * row_work <= _CHUNK_WORK:
-        return [(0, n_rows)]
     pieces = -(-n_rows * row_work // _CHUNK_WORK)
     step = -(-n_rows // pieces)
     step += -step % 32  # whole blocks of rows
     return [(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 
 
-def chunk_size(chunk: tuple[int, int], row_work: int) -> int:
-    """For `interruptible`, since even one tile of very heavy rows is a long step."""
-    return (chunk[1] - chunk[0]) * row_work // 4
-
-
-def over_rows(kernel: Callable[[int, int], int], n_rows: int, row_work: int, n_jobs: int | None) -> int:
-    """Call `kernel(start, stop)` on chunks that cover the rows. Returns a fault that one of them did."""
+def over_rows(
+    kernel: Callable[[int, int], Result], n_rows: int, row_work: int, n_jobs: int | None
+) -> list[Result]:
+    """Call `kernel(start, stop)` on chunks that cover the rows."""
     if n_rows * row_work <= _CHUNK_WORK:
-        return kernel(0, n_rows)
-    faults: list[int] = []
-
-    def task(chunk: tuple[int, int], _: object) -> None:
-        if not faults and (fault := interruptible(chunk_size(chunk, row_work), kernel)(*chunk)):
-            faults.append(fault)
-
+        return [kernel(0, n_rows)]
     pieces = chunks(n_rows, row_work)
-    share(task, pieces, n_jobs if len(pieces) > 3 else 1)  # Starting a thread takes as long as a chunk.
-    return max(faults, default=0)
+    # Starting a thread takes as long as a chunk.
+    return each(lambda chunk: kernel(*chunk), pieces, n_jobs if len(pieces) > 3 else 1)

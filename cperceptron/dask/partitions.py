@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from cperceptron import _core
 from cperceptron._data import arrays, labels, rows, sparse, weighting
-from cperceptron._data.batch import Batch
-from cperceptron._linear import tables
-from cperceptron._linear.epochs import Epochs
+from cperceptron._linear.state import TrainingState
+from cperceptron._linear.training_set import LocalTrainer, TrainingSet
 from cperceptron.dask.mixing import Outcome
 
 if TYPE_CHECKING:
@@ -17,9 +17,8 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
-    from cperceptron._core.kernels import Table
+    from cperceptron._core.kernels import Weights
     from cperceptron._linear.options import Options
-    from cperceptron.dask.mixing import Weights
 
 
 class Partition(NamedTuple):
@@ -58,7 +57,7 @@ class Located:
 
 
 def as_block(X: Any) -> Any:
-    """A chunk as the engine takes it. Those of the `sparse` package become SciPy's."""
+    """A chunk as the classifier takes it. Those of the `sparse` package become SciPy's."""
     return X.to_scipy_sparse() if hasattr(X, "to_scipy_sparse") else X
 
 
@@ -106,59 +105,34 @@ class Shard:
         weights = None if parts[0].weights is None else np.concatenate([part.weights for part in parts])
         whole = Partition(number, _stacked([part.matrix for part in parts]), classes, codes, weights)
         self._made_from = classes, options, seed, number, whole
-        self._options, self._number = options, number
+        self._classes, self._number = classes, number
+        splitter = np.random.PCG64([seed, number]) if options.early_stopping else None
         data = rows.read(whole.matrix, n_jobs=1)
-        self._batch = batch = Batch(data, classes, codes, weights, options.class_weight)
-        self._training = self._judged = batch.rows
-        if options.early_stopping:
-            self._training, self._judged = weighting.split(
-                batch.rows, codes, batch.weights, options.validation_fraction, np.random.PCG64([seed, number])
-            )
+        self._examples = TrainingSet(data, classes, codes, weights, options, splitter)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._made_from
 
     def __sizeof__(self) -> int:
         """Dask keeps a task near its data, and spills data to disk, by this size."""
-        return _n_bytes(self._batch.data.matrix)
+        return _n_bytes(self._examples.data.matrix)
 
-    def train(self, start: Weights, seed: int | None) -> Outcome:
-        """One epoch from the shared weights, shuffled if there is a seed."""
-        batch, training, options = self._batch, self._training, self._options
-        last = self._table(start, batch.suits_by_class)
-        sums = tables.zeros(last.shape[1], last.shape[0], last.by_class) if options.averages else None
-        run = Epochs(
-            batch.data,
-            batch.codes,
-            options.rule(),
-            last,
-            1,
-            order=training.order,
-            generator=None if seed is None else np.random.PCG64([seed, self._number]),
-            n_jobs=1,
-            row_weights=batch.weights,
-            sums=sums,
-        ).finish()
-        lag = [sums.w / training.count, sums.b / training.count] if sums else []
-        counts = training.count, run.updates[0], run.mistakes[0], run.mistaken_weights[0]
-        return Outcome([last.w, last.b, *lag], training.weight, *counts)
+    def train(self, start: Weights, seed: int) -> Outcome:
+        """One epoch from the shared weights."""
+        examples, generator = self._examples, np.random.PCG64([seed, self._number])
+        weights = _core.kernels.RunningWeights(start.copy(examples.suits_by_class))
+        state = TrainingState(self._classes, weights, generator).prepared(examples.options)
+        (epoch,) = LocalTrainer(examples, state, 1).advance(1)
+        return Outcome(state.weights, examples.training.weight, examples.training.count, epoch)
 
-    def judge(self, weights: Weights) -> NDArray[np.float64]:
+    def errors(self, weights: Weights) -> NDArray[np.float64]:
         """The weight of the validation rows, or else of the training rows, that are wrong, and of all."""
-        judged = self._judged
-        share = self._batch.error_share(self._table(weights), judged) if judged.count else 0
+        judged = self._examples.judged
+        share = self._examples.error_share(weights) if judged.count else 0
         return np.array([share * judged.weight, judged.weight])
 
     def is_separated_by(self, weights: Weights) -> bool:
-        return self._batch.is_separated_by(self._table(weights))
-
-    @staticmethod
-    def _table(weights: Weights, by_class: bool = False) -> Table:
-        w, b = weights
-        table = tables.zeros(w.shape[1], w.shape[0], by_class)
-        table.w[:], table.b[:] = w, b
-        table.measure()
-        return table
+        return self._examples.is_separated_by(weights)
 
 
 def _n_bytes(X: Any) -> int:

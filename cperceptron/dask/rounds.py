@@ -10,57 +10,58 @@ import numpy as np
 
 from cperceptron._data import labels, weighting
 from cperceptron._linear import training
-from cperceptron._linear.learner import Learner
-from cperceptron._support import randomness
+from cperceptron._linear.state import TrainingState
 from cperceptron.dask import grouping, mixing, partitions
 from cperceptron.dask.partitions import Census, Shard
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from cperceptron._core.kernels import Table
+    from cperceptron._core.kernels import Weights
+    from cperceptron._linear.history import Epoch
     from cperceptron._linear.options import Options
     from cperceptron.dask.graphs import Parts
 
 MOST_HELD_BYTES = 2**28  # Without a cluster, larger data is read again in each round.
 
 
-def fit(blocks: Parts, options: Options, on_epoch: training.OnEpoch | None, start: Learner | None) -> Learner:
-    """A new learner, trained from zero or on from `start`."""
-    shards, model, n_rows = _set_up(blocks, options, start)
-    training.prepare(model, options, options.shuffle)
+class Rounds:
+    """The `Trainer` for shards. An epoch is a round: each shard trains once, and the results are mixed."""
 
-    def advance(_: int) -> list[float]:
-        seed = model.generator.random_raw() if options.shuffle and model.generator else None
-        outcome = shards.call(Shard.train, mixing.weights_of(model.last), seed).reduce(mixing.mix)
-        return [mixing.absorb(model, outcome)]
+    def __init__(self, shards: Parts, state: TrainingState, n_rows: int) -> None:
+        self._shards, self.state, self.n_rows = shards, state, n_rows
 
-    def error_share(table: Table) -> float:
-        wrong, total = np.sum(shards.call(Shard.judge, mixing.weights_of(table)).compute(), axis=0)
+    def advance(self, until: int) -> list[Epoch]:
+        weights, generator = self.state.weights, self.state.generator
+        seed = generator.random_raw() if generator else 0
+        mixed, _, visits, epoch = self._shards.call(Shard.train, weights.last, seed).reduce(mixing.mix)
+        updates, _, _ = epoch
+        # Without an update, mixing equal weights would only round them.
+        self.state = replace(self.state, weights=weights.followed_by(mixed if updates else None, visits))
+        return [epoch]
+
+    def error_share(self, weights: Weights) -> float:
+        wrong, total = np.sum(self._shards.call(Shard.errors, weights).compute(), axis=0)
         weighting.check_some_held(total)
         return float(wrong / total)
 
-    def separates(table: Table) -> bool:
-        # The first shard usually settles it, which saves reading the rest.
-        weights = mixing.weights_of(table)
-        return all(
-            all(some.call(Shard.is_separated_by, weights).compute()) for some in (shards.first(), shards)
-        )
-
-    training.supervise(model, options, n_rows, advance, error_share, on_epoch)
-    training.settle(model, options, separates)
-    return model
+    def is_separated_by(self, weights: Weights) -> bool:
+        # The first shard usually has a wrong row, which saves reading the rest.
+        stages = self._shards.first(), self._shards
+        return all(all(shards.call(Shard.is_separated_by, weights).compute()) for shards in stages)
 
 
-def _set_up(blocks: Parts, options: Options, start: Learner | None) -> tuple[Parts, Learner, int]:
-    """The shards, the learner to train on them, and their number of rows."""
+def fit(
+    blocks: Parts, options: Options, on_epoch: training.OnEpoch | None, start: TrainingState | None
+) -> training.Fit:
+    """Train from zero, or on from a copy of `start`."""
     parts = blocks.each(partitions.read)
     parts = parts.persist() if parts.on_cluster else parts
     taken = parts.each(partial(partitions.census, start.classes if start else None)).compute()
     filled = np.flatnonzero([census is not None for census in taken])
     found: list[Census] = [taken[at] for at in filled]
-    model = _first_learner(found, start)
-    classes = model.classes
+    state = _first_state(found, start)
+    classes = state.classes
 
     counts, totals = np.zeros((len(found), len(classes)), np.int64), np.zeros(len(classes))
     for row, census in zip(counts, found, strict=True):
@@ -78,19 +79,17 @@ def _set_up(blocks: Parts, options: Options, start: Learner | None) -> tuple[Par
     used = counts.any(axis=1)
     sizes = np.array([census.n_bytes for census in found])[used]
     groups = grouping.groups(counts[used], sizes, sum(census.runs for census in found), options.shuffle)
-    # A stream of its own, so that a warm start holds out the same rows.
-    seed = (
-        randomness.from_random_state(options.random_state).jumped().random_raw()
-        if options.early_stopping
-        else 0
-    )
-    shared = replace(options, class_weight=class_weight, random_state=0)
+    splitter = options.splitter()
+    seed = splitter.random_raw() if splitter else 0
+    shared = options._replace(class_weight=class_weight, random_state=0)
     positions = filled[used]
     shards = parts.gather(partial(Shard, classes, shared, seed), (positions[group] for group in groups))
-    return shards.persist() if shards.on_cluster or sizes.sum() <= MOST_HELD_BYTES else shards, model, n_rows
+    if shards.on_cluster or sizes.sum() <= MOST_HELD_BYTES:
+        shards = shards.persist()
+    return training.train(Rounds(shards, state.prepared(options), n_rows), options, on_epoch)
 
 
-def _first_learner(found: list[Census], start: Learner | None) -> Learner:
+def _first_state(found: list[Census], start: TrainingState | None) -> TrainingState:
     if not found:
         raise ValueError("X has no rows")
     n_features = start.n_features if start else found[0].n_features
@@ -100,7 +99,7 @@ def _first_learner(found: list[Census], start: Learner | None) -> Learner:
                 f"X has {census.n_features} features, "
                 f"but DaskPerceptronClassifier is expecting {n_features} features as input"
             )
-    return start.copy() if start else Learner.blank(_all_classes(found), n_features)
+    return start.copy() if start else TrainingState.blank(_all_classes(found), n_features)
 
 
 def _all_classes(found: list[Census]) -> NDArray[Any]:

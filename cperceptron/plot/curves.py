@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from cperceptron._linear.history import History
 from cperceptron.perceptron import Perceptron
 from cperceptron.plot.style import COLOURS, add_legend, axes_or_new, colour, counted, marker, percent
 
@@ -142,14 +143,15 @@ def runs(models: Iterable[Any], ax: Axes | None = None, *, labels: Iterable[obje
 def _read_run(model: Any) -> Run:
     if isinstance(model, Perceptron):
         run = Run("training", model.accuracy_history, [], model.converged)
+    elif isinstance(model, History):
+        run = Run("training (right when visited)", model.accuracy, model.validation_accuracy, model.converged)
     elif hasattr(model, "decision_function"):
-        # The classifier ends these names with an underscore, and its learner does not.
-        history = getattr(model, "history_", None) or getattr(model, "history", [])
+        records = getattr(model, "history_", [])
         run = Run(
             "training (right when visited)",
-            [record["accuracy"] for record in history],
-            [record["validation_accuracy"] for record in history if "validation_accuracy" in record],
-            bool(getattr(model, "converged_", None) or getattr(model, "converged", False)),
+            [record["accuracy"] for record in records],
+            [record["validation_accuracy"] for record in records if "validation_accuracy" in record],
+            getattr(model, "converged_", False),
         )
     else:
         raise TypeError(f"model must be a Perceptron or a PerceptronClassifier, not {type(model).__name__}")

@@ -5,16 +5,17 @@ deliberate change to the arithmetic or the stopping rules, run this file as a sc
 """
 
 import hashlib
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pytest
 
 from cperceptron import ConvergenceError, Perceptron, _core, bin_perceptron
+from cperceptron._data import rows
 from cperceptron._linear import training
-from cperceptron._linear.learner import Learner
+from cperceptron._linear.history import History
 from cperceptron._linear.options import Options
+from cperceptron._linear.state import TrainingState
 from cperceptron._linear.stream import Stream
 
 # Spelled out, so that a change of defaults leaves the digests alone.
@@ -54,8 +55,9 @@ def textbook(n_features, tie="positive", ties=False):
     return digest(model.w, model.b, model.best_w, model.best_b, *histories, model.decision_function(X))
 
 
-def learnt(model, X):
-    history = [[record[name] for name in sorted(record)] for record in model.history]
+def learnt(fit, X):
+    model = fit.model
+    history = [[record[name] for name in sorted(record)] for record in fit.history.records()]
     return digest(model.coef, model.intercept, history, model.decision_function(X), model.predict(X))
 
 
@@ -63,16 +65,16 @@ def classifier(n_features, n_classes, ties=False, weighted=False, store=np.asarr
     X, y = table(300, n_features, n_classes, ties)
     weights = integers(len(y), "weights") % 7 / 3 if weighted else None
     X = store(X)
-    return learnt(training.fit(X, y, replace(RULE, **options), weights), X)
+    return learnt(training.fit(X, y, RULE._replace(**options), weights), X)
 
 
 def row_by_row():
     X, y = table(100, 13, 4)
-    stream = Stream(Learner.blank(np.arange(4), 13), replace(RULE, shuffle=False))
-    stream.learn(stream.learner.read(X[:10], None), y[:10])
+    stream = Stream(TrainingState.blank(np.arange(4), 13), History())
+    stream.learn(rows.read(X[:10]), y[:10], None, RULE._replace(shuffle=False))
     for row in range(10, 100):
         assert stream.learn_one(X[row : row + 1], y[row : row + 1])
-    return learnt(stream.learner, X)
+    return learnt(stream, X)
 
 
 FITS = {

@@ -168,11 +168,11 @@ def test_runs_takes_every_kind_of_model(ax):
     models = [
         Perceptron(2).fit(*MIXED),
         classifier(**classic).fit(*APART),
-        training.fit(*APART, Options(**classic)),
+        training.fit(*APART, Options(**classic)).history,
     ]
     plot.runs(models, ax, labels="abc")
     histories = [
-        [record["accuracy"] for record in history] for history in (models[1].history_, models[2].history)
+        [record["accuracy"] for record in history] for history in (models[1].history_, models[2].records())
     ]
     assert [list(line.get_ydata()) for line in drawn(ax, "run")] == [models[0].accuracy_history, *histories]
     assert "2 of 3 runs converged" in legend(ax) and "a: ends at 70.10%" in legend(ax)

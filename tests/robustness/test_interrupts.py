@@ -11,12 +11,11 @@ from functools import partial
 
 import numpy as np
 import pytest
-from comparisons import assert_same, check_classifier, check_perceptron, check_predictions, state
+from comparisons import assert_same, check_predictions, state
 from optional import PerceptronClassifier, pd, sp
 from strategies import table
 
 from cperceptron import ConvergenceError, Perceptron, bin_perceptron, fit_many
-from cperceptron._support import threads
 
 pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
 
@@ -156,25 +155,6 @@ def test_ctrl_c_ends_an_endless_call_and_leaves_the_model_as_it_was():
     interrupt(lambda: fit_many(X, y, range(9), max_epochs=2**62, n_jobs=2))
     assert_same(state(textbook), before[0])
     assert_same(state(model), before[1])
-
-
-def test_ctrl_c_does_not_wait_for_a_long_step():
-    finish = threading.Event()
-    with pytest.raises(KeyboardInterrupt), alarms(signal.default_int_handler, 0.01):
-        threads.interruptible(2**40, finish.wait)()
-    finish.set()
-
-
-def test_steps_done_in_another_thread_give_the_same_results_and_errors(eager_threads, monkeypatch):
-    X, y = table(200, 9, 3)
-    options = {"early_stopping": True, "class_weight": "balanced"}
-    expected = state(PerceptronClassifier(**options).fit(X, y))
-    monkeypatch.setattr(threads, "_LONG_STEP", 0)
-    assert_same(state(PerceptronClassifier(**options).fit(sp.csc_array(X), y)), expected)
-    check_perceptron(Perceptron(9, max_epochs=3), X, y % 2, np.asfortranarray(X))
-    check_classifier(X[:, ::-1], y, unsorted(sp.csr_array(X)), y + 1.0)
-    with pytest.raises(ValueError, match="negative"):
-        PerceptronClassifier().fit(X, y, -y)
 
 
 def ends_early(call, n_calls):

@@ -108,7 +108,7 @@ def test_the_file_is_a_plain_npz_under_the_name_given(tmp_path):
     PerceptronClassifier().fit(L[0], np.array(["a", "a", "b"], object)).save(str(tmp_path / "model"))
     assert [found.name for found in tmp_path.iterdir()] == ["model"]
     with np.load(tmp_path / "model", allow_pickle=False) as archive:
-        assert dict(archive)["format_version"] == 1
+        assert dict(archive)["format_version"] == 2
 
 
 def test_a_failed_save_leaves_the_old_file(path):
@@ -151,7 +151,7 @@ def rewrite(path, **members):
         (lambda path: path.write_bytes(path.read_bytes()[:-30]), "damaged"),
         (lambda path: path.write_bytes(pickle.dumps(Perceptron(2))), "not a cperceptron model"),
         (lambda path: np.savez(path, w=np.zeros(2)), "not a cperceptron model"),
-        (lambda path: rewrite(path, format_version=2), "version 2.*upgrade"),
+        (lambda path: rewrite(path, format_version=3), "version 3.*upgrade"),
         (lambda path: rewrite(path, array_0=np.array([np.nan, 0])), "damaged"),
         (lambda path: rewrite(path, array_0=np.array([1.0, 2.0], object)), "damaged.*pickle"),
     ],

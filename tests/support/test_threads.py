@@ -1,3 +1,4 @@
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -36,7 +37,7 @@ def test_number_of_threads(eager_threads, monkeypatch, n_jobs, limit, expected):
     ("n_jobs", "limit", "threaded"), [(1, "4", False), (None, "1", False), (2, "1", True)]
 )
 def test_the_classifier_keeps_to_that_number(eager_threads, monkeypatch, n_jobs, limit, threaded):
-    started, start = [], threads.threading.Thread.start
+    started, start = [], threading.Thread.start
     monkeypatch.setenv("OMP_NUM_THREADS", limit)
     monkeypatch.setattr("threading.Thread.start", lambda thread: started.append(start(thread)))
     X, y = blobs(400)

@@ -11,7 +11,7 @@ from libc.float cimport DBL_EPSILON, DBL_MIN
 cdef double SAFE_REACH = 1e300  # below it, no sum can overflow
 
 
-cdef inline double slack(const Weights* weights, double largest, bint reordered) noexcept nogil:
+cdef inline double error_bound(const Vectors* weights, double largest, bint reordered) noexcept nogil:
     """A comparison of scores that holds by more than this holds for plain, finite scores."""
     cdef double reach = weights.peak * (weights.features * largest + 1)
     if not reach < SAFE_REACH:
@@ -32,9 +32,9 @@ cdef inline bint is_reordered(const Row* row, Py_ssize_t features) noexcept nogi
 
 
 cdef inline void estimate_row(
-    Row row, const Weights** weights, int count, Py_ssize_t c, size_t ahead, bint backwards, double* scores
+    Row row, const Vectors** weights, int count, Py_ssize_t c, size_t ahead, bint backwards, double* scores
 ) noexcept nogil:
-    """Class c's score under each of `count` tables. Prefetches a row's worth from `ahead` on.
+    """Class c's score under each of `count` sets of weights. Prefetches a row's worth from `ahead` on.
 
     Going `backwards` on every other row starts with the weights that are still cached.
     """
@@ -78,10 +78,10 @@ cdef inline void estimate_row(
 
 
 cdef void estimate_pair(
-    const DenseRow* rows, const Weights* weights, Py_ssize_t one, Py_ssize_t other, size_t ahead,
+    const DenseRow* rows, const Vectors* weights, Py_ssize_t one, Py_ssize_t other, size_t ahead,
     double* scores,
 ) noexcept nogil:
-    """Estimate TILE rows for two classes of a table stored by class, prefetching as `estimate_row` does."""
+    """Estimate TILE rows for two classes of weights stored by class, prefetching as `estimate_row` does."""
     cdef const double* w_one = weights.w + one * weights.class_step
     cdef const double* w_other = weights.w + other * weights.class_step
     cdef lanes x
@@ -104,7 +104,7 @@ cdef void estimate_pair(
 
 
 cdef inline void estimate_tile(
-    const Span* span, Py_ssize_t start, DenseRow* rows, const Weights* weights, double* scores
+    const Span* span, Py_ssize_t start, DenseRow* rows, const Vectors* weights, double* scores
 ) noexcept nogil:
     """Fetch a tile of rows and estimate all their scores, while the tile after it is prefetched."""
     cdef Py_ssize_t r, other, pairs = (weights.classes + 1) // 2

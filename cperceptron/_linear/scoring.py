@@ -8,39 +8,38 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._support import threads
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from cperceptron._core.kernels import Table
+    from cperceptron._core.kernels import Weights
     from cperceptron._data.rows import Data
 
 
-def scores(table: Table, data: Data) -> NDArray[np.float64]:
+def scores(weights: Weights, data: Data) -> NDArray[np.float64]:
     """A score for each row, or with many classes a row of them."""
-    n_vectors = table.shape[0]
+    n_vectors = weights.shape[0]
     out = np.empty((data.n_rows, n_vectors))
-    data.sweep(lambda start, stop: _core.kernels.score(table, data.rows, start, out[start:stop]), n_vectors)
+    data.sweep(lambda start, stop: _core.kernels.score(weights, data.rows, start, out[start:stop]), n_vectors)
     return out[:, 0] if n_vectors == 1 else out
 
 
-def labels(table: Table, data: Data, classes: NDArray[Any], tie: int) -> NDArray[Any]:
+def labels(weights: Weights, data: Data, classes: NDArray[Any], tie: int) -> NDArray[Any]:
     out = np.empty(data.n_rows, classes.dtype)
 
     def classify(start: int, stop: int) -> int:
         numbers = np.empty(stop - start, np.intp)
-        fault = _core.kernels.classify(table, data.rows, tie, start, numbers)
+        fault = _core.kernels.classify(weights, data.rows, tie, start, numbers)
         if not fault:
             classes.take(numbers, out=out[start:stop], mode="clip")  # "raise" would buffer `out`
         return fault
 
-    data.sweep(classify, table.shape[0])
+    data.sweep(classify, weights.shape[0])
     return out
 
 
 def errors(
-    table: Table,
+    weights: Weights,
     data: Data,
     codes: NDArray[np.int32],
     order: NDArray[np.uint32] | None,
@@ -51,14 +50,7 @@ def errors(
 
     The data must have been checked. One thread sums in one order, so that the result is repeatable.
     """
-    total = 0.0
-    n_rows = data.n_rows if order is None else len(order)
-    row_work = data.rows.row_work(table.shape[0])
-    for start, stop in threads.chunks(n_rows, row_work):
-        count = threads.interruptible(threads.chunk_size((start, stop), row_work), _core.kernels.count_errors)
-        fault, total = count(table, data.rows, codes, row_weights, order, start, stop, total, cap)
-        if fault:
-            data.raise_not_finite()
-        if total >= cap:
-            break
+    fault, total = _core.kernels.count_errors(weights, data.rows, codes, row_weights, order, cap)
+    if fault:
+        data.raise_not_finite()
     return total

@@ -21,7 +21,7 @@ cdef double squared_norm(Row row) noexcept nogil:
 
 
 cdef inline void score_row_group(
-    const real** rows, const Weights* weights, size_t ahead, double* scores
+    const real** rows, const Vectors* weights, size_t ahead, double* scores
 ) noexcept nogil:
     """Score ROW_GROUP dense rows against one vector, and prefetch as many from `ahead` on."""
     cdef lanes sums[ROW_GROUP]
@@ -40,7 +40,7 @@ cdef inline void score_row_group(
 
 
 cdef inline void score_tile(
-    const Row* rows, int height, const Weights* weights, Py_ssize_t first, int width, size_t ahead,
+    const Row* rows, int height, const Vectors* weights, Py_ssize_t first, int width, size_t ahead,
     double* scores,
 ) noexcept nogil:
     """Score `height` rows with the same columns for `width` vectors of classes from `first` on."""
@@ -64,10 +64,10 @@ cdef inline void score_tile(
 
 
 cdef inline void score_classes(
-    const Row* rows, int height, const Weights* weights, Py_ssize_t first, Py_ssize_t stop, size_t ahead,
+    const Row* rows, int height, const Vectors* weights, Py_ssize_t first, Py_ssize_t stop, size_t ahead,
     double* scores,
 ) noexcept nogil:
-    """Score rows for classes first..stop of a table stored by feature. Scores past `stop` are junk."""
+    """Score rows for classes first..stop of weights stored by feature. Scores past `stop` are junk."""
     # Only AVX-512 has the registers for a full tile.
     cdef int widest = TILE if height == 1 or LANES == 8 else TILE - 1
     while stop - first > (widest - 1) * LANES:
@@ -81,11 +81,11 @@ cdef inline void score_classes(
         score_tile(rows, height, weights, first, 1, ahead, scores)
 
 
-cdef inline bint is_uncached(const Weights* weights) noexcept nogil:
+cdef inline bint is_uncached(const Vectors* weights) noexcept nogil:
     return weights.size > 2 * CACHED_WEIGHTS
 
 
-cdef inline void prefetch_weights(Row row, const Weights* weights) noexcept nogil:
+cdef inline void prefetch_weights(Row row, const Vectors* weights) noexcept nogil:
     """Ask for the weights that a sparse row will need."""
     cdef Py_ssize_t k, line
     for k in range(row.size):

@@ -1,4 +1,4 @@
-# The classic rule on a few features, with the weights in registers and no branch to mispredict.
+# The textbook rule on a few features, with the weights in registers and no branch to mispredict.
 # On the textbook's overlapping clouds, where a third of the visits update, it is three times as fast.
 
 cdef enum:
@@ -8,27 +8,26 @@ cdef double TINIEST = 5e-324  # only zero lies between it and the negative numbe
 
 
 cdef inline bint suits_narrow(const Training* t, const Span* span) noexcept nogil:
-    cdef double peak = max(t.weights.peak, t.audited.peak)
+    cdef double peak = max(t.weights.last.peak, t.previous.peak)
     return (
         LANES > 1
         and span.X.features <= MOST_NARROW
-        # As measured: its chain of additions, against a mispredicted branch at each update.
-        and span.X.features < 3 + 32 * t.recent_updates
-        and t.rule.intercept
+        # Its chain of additions grows with the features; the branch that it saves, with the updates.
+        and span.X.features < 3 + 32 * t.update_rate
         and TINIEST > 0  # unless some library has set the CPU to flush such numbers to zero
         and stays_finite(peak, span.stop - span.start, t.rule.rate, t.largest, span.X.features)
     )
 
 
 cdef inline void train_narrow(Training* t, Span span, Py_ssize_t size, DenseRow* kind) noexcept nogil:
-    """The first of each pair belongs to the weights in training, the second to the audited ones.
+    """The first of each pair belongs to the weights in training, the second to the last epoch's.
 
     `size` is the number of features or a little more; the extra ones are zero.
     """
-    cdef const Weights* audited = &t.audited if t.audited.w else &t.weights
+    cdef const Vectors* previous = &t.previous if t.previous.w else &t.weights.last
     cdef pair w[MOST_NARROW]
     cdef pair x[MOST_NARROW]
-    cdef pair b = pair_of(t.weights.b[0], audited.b[0]), rate = pair_of(t.rule.rate, 0)
+    cdef pair b = pair_of(t.weights.last.b[0], previous.b[0]), rate = pair_of(t.rule.rate, 0)
     cdef pair sign, gap, wrong, counts = pair_of(0, 0)
     # By label: its sign, and the least gap that is right.
     cdef pair[2] signs = [pair_of(-1, -1), pair_of(1, 1)]
@@ -40,7 +39,7 @@ cdef inline void train_narrow(Training* t, Span span, Py_ssize_t size, DenseRow*
     cdef DenseRow row
     cdef double value
     for j in range(size):
-        w[j] = pair_of(t.weights.w[j], audited.w[j])
+        w[j] = pair_of(t.weights.last.w[j], previous.w[j])
     for position in range(span.start, span.stop):
         i = row_number(&span, min(position + 64, span.last))
         prefetch(<size_t>(t.labels + i))
@@ -60,11 +59,11 @@ cdef inline void train_narrow(Training* t, Span span, Py_ssize_t size, DenseRow*
         b = pair_where(wrong, b + rate * sign, b)
         counts = pair_where(wrong, counts + pair_of(1, 1), counts)
     for j in range(size):
-        t.weights.w[j] = part(w[j], 0)
-    t.weights.b[0] = part(b, 0)
-    t.weights.peak = measure(t.weights.b, t.weights.size)
-    t.visits += span.stop - span.start
-    t.updates += <int64_t>part(counts, 0)
-    t.mistakes += <int64_t>part(counts, 0)
-    t.mistaken_weight += part(counts, 0)
-    t.audited_errors += <int64_t>part(counts, 1)
+        t.weights.last.w[j] = part(w[j], 0)
+    t.weights.last.b[0] = part(b, 0)
+    t.weights.last.peak = measure(t.weights.last.b, t.weights.last.size)
+    t.weights.visits += span.stop - span.start
+    t.counts.updates += <int64_t>part(counts, 0)
+    t.counts.mistakes += <int64_t>part(counts, 0)
+    t.counts.mistaken_weight += part(counts, 0)
+    t.previous_errors += <int64_t>part(counts, 1)

@@ -1,7 +1,7 @@
 # Plain scores of many rows, and what follows from them: classes and the count of errors.
 
 cdef struct Classifying:
-    const Weights* weights
+    const Vectors* weights
     bint zero_is_positive
     double* block  # scratch for min(rows, BLOCK) rows, rounded up to PAD, of padded classes
     # What is wanted: scores or classes, by position, or else errors against labels, by row number.
@@ -24,7 +24,7 @@ cdef inline Py_ssize_t block_size(Py_ssize_t rows, Py_ssize_t classes) noexcept 
 
 
 cdef inline void score_dense_block(
-    const Span* span, Py_ssize_t start, Py_ssize_t count, const Weights* weights, double* block,
+    const Span* span, Py_ssize_t start, Py_ssize_t count, const Vectors* weights, double* block,
     DenseRow* kind,
 ) noexcept nogil:
     cdef DenseRow rows[BLOCK]
@@ -57,7 +57,7 @@ cdef inline void score_dense_block(
 
 
 cdef inline void score_column_block(
-    const real* values, Py_ssize_t count, Py_ssize_t stride, const Weights* weights, double* block
+    const real* values, Py_ssize_t count, Py_ssize_t stride, const Vectors* weights, double* block
 ) noexcept nogil:
     """Score rows of a column-major matrix, whose lanes over rows need no gathering."""
     cdef lanes sums[BLOCK]
@@ -89,7 +89,7 @@ cdef inline void score_column_block(
 
 
 cdef inline void score_block(
-    const Span* span, Py_ssize_t start, Py_ssize_t count, const Weights* weights, double* block, Row* kind
+    const Span* span, Py_ssize_t start, Py_ssize_t count, const Vectors* weights, double* block, Row* kind
 ) noexcept nogil:
     cdef Row row
     cdef Py_ssize_t r

@@ -4,7 +4,6 @@ from cpython.exc cimport PyErr_CheckSignals
 
 ctypedef fused Job:
     Scanning
-    Averaging
     Classifying
     Training
 
@@ -12,8 +11,6 @@ ctypedef fused Job:
 cdef inline Fault work_on(Job* job, const Span* span, Row* kind) noexcept nogil:
     if Job is Scanning:
         return scan_span(job, span, kind)
-    elif Job is Averaging:
-        return average_span(job, span, kind)
     elif Job is Classifying:
         return classify_span(job, span, kind)
     else:
@@ -61,60 +58,47 @@ def scan(Rows rows not None, Py_ssize_t start, Py_ssize_t stop):
     return work_through(&job, Cursor(rows, None, 1), start, stop), job.largest
 
 
-def set_mean(Table mean not None, Table last not None, Table sums not None, double visits, Rows rows=None):
-    """mean = last - sums / visits: all of it, or only what scoring `rows` needs. Returns a fault."""
-    cdef Averaging job = Averaging(&mean.weights, &last.weights, &sums.weights, visits)
-    mean.check_like(last)
-    mean.check_like(sums)
-    mean.weights.peak = last.weights.peak + sums.weights.peak / visits
-    if rows is None or mean.by_class:
-        with nogil:
-            average(&job, 0, mean.weights.size)
-        return NO_FAULT
-    mean.check_fits(rows)
-    return work_through(&job, Cursor(rows, None, mean.weights.classes), 0, rows.X.count)
-
-
 cdef int classify_rows(
-    Classifying* job, Table table, Rows rows, order, Py_ssize_t start, Py_ssize_t stop
+    Classifying* job, Weights weights, Rows rows, order, Py_ssize_t start, Py_ssize_t stop
 ) except -1:
-    cdef double[::1] block = np.zeros(block_size(stop - start, table.weights.classes))
-    table.check_fits(rows)
-    if table.by_class:
-        raise ValueError("scoring needs a table stored by feature")
-    job.weights, job.block = &table.weights, &block[0]
-    return work_through(job, Cursor(rows, order, table.weights.classes), start, stop)
+    cdef double[::1] block = np.zeros(block_size(stop - start, weights.vectors.classes))
+    weights.check_fits(rows)
+    if weights.by_class:
+        raise ValueError("scoring needs weights stored by feature")
+    job.weights, job.block = &weights.vectors, &block[0]
+    return work_through(job, Cursor(rows, order, weights.vectors.classes), start, stop)
 
 
-def score(Table table not None, Rows rows not None, Py_ssize_t start, double[:, ::1] out not None):
+def score(Weights weights not None, Rows rows not None, Py_ssize_t start, double[:, ::1] out not None):
     """Fill `out` with the scores of the rows from `start` on. Returns a fault."""
     cdef Classifying job = classifying(start)
     job.scores = &out[0, 0]
-    if out.shape[1] != table.weights.classes:
+    if out.shape[1] != weights.vectors.classes:
         raise ValueError("out needs a column for each class")
-    return classify_rows(&job, table, rows, None, start, start + out.shape[0])
+    return classify_rows(&job, weights, rows, None, start, start + out.shape[0])
 
 
 def classify(
-    Table table not None, Rows rows not None, Tie tie, Py_ssize_t start, Py_ssize_t[::1] out not None
+    Weights weights not None, Rows rows not None, Tie tie, Py_ssize_t start, Py_ssize_t[::1] out not None
 ):
     """Fill `out` with the class numbers of the rows from `start` on. Returns a fault."""
     cdef Classifying job = classifying(start)
     job.classes, job.zero_is_positive = &out[0], tie == POSITIVE
-    return classify_rows(&job, table, rows, None, start, start + out.shape[0])
+    return classify_rows(&job, weights, rows, None, start, start + out.shape[0])
 
 
 def count_errors(
-    Table table not None, Rows rows not None, const int32_t[::1] labels not None,
-    const double[::1] row_weights, order, Py_ssize_t start, Py_ssize_t stop, double errors, double cap,
+    Weights weights not None, Rows rows not None, const int32_t[::1] labels not None,
+    const double[::1] row_weights, order, double cap,
 ):
-    """Add the weight of the wrong rows to `errors`, at least up to `cap`. Returns a fault and the sum."""
+    """Sum the weight of the wrong rows in `order`, at least up to `cap`. Returns a fault and the sum."""
     cdef Classifying job = classifying(0)
-    job.labels, job.errors, job.cap = &labels[0], errors, cap
+    cdef Py_ssize_t count = rows.X.count if order is None else len(order)
+    job.labels, job.cap = &labels[0], cap
     check_per_row(rows, labels, row_weights)
     if row_weights is not None:
         job.row_weights = &row_weights[0]
-    return classify_rows(&job, table, rows, order, start, stop), job.errors
+    return classify_rows(&job, weights, rows, order, 0, count), job.errors
 
 
 cdef int check_per_row(Rows rows, const int32_t[::1] labels, const double[::1] row_weights) except -1:

@@ -9,10 +9,10 @@ cdef inline size_t look_ahead(
     cdef Py_ssize_t k, later = min(position + distance, span.last), i = row_number(span, later)
     cdef Row row
     prefetch(<size_t>(t.labels + i))
-    if t.norms:
-        prefetch(<size_t>(t.norms + i))
-    if t.row_weights:
-        prefetch(<size_t>(t.row_weights + i))
+    if t.rule.extras.norms:
+        prefetch(<size_t>(t.rule.extras.norms + i))
+    if t.rule.extras.row_weights:
+        prefetch(<size_t>(t.rule.extras.row_weights + i))
     fetch(span, later, &row)
     if Row in DenseRow:
         if layout == BY_FEATURE:
@@ -28,14 +28,14 @@ cdef inline size_t look_ahead(
             prefetch(<size_t>row.values + k * LINE)
         for k in range(typical * <int>sizeof(row.columns[0]) // LINE + 2):
             prefetch(<size_t>row.columns + k * LINE)
-        if is_uncached(&t.weights):
+        if is_uncached(&t.weights.last):
             fetch(span, min(position + 2, span.last), &row)
-            prefetch_weights(row, &t.weights)
+            prefetch_weights(row, &t.weights.last)
     return <size_t>row.values
 
 
 cdef inline Fault train_rows(
-    Training* job, const Span* rows_span, Layout layout, bint classic, Row* kind
+    Training* job, const Span* rows_span, Layout layout, bint textbook, Row* kind
 ) noexcept nogil:
     # Copies, which the compiler can keep in registers across stores to the weights.
     cdef Training t = job[0]
@@ -49,16 +49,16 @@ cdef inline Fault train_rows(
     cdef size_t ahead
     cdef double weight
     cdef double scores[2]
-    cdef const Weights* both[2]
+    cdef const Vectors* both[2]
     cdef bint reordered = layout == BY_CLASS or layout == ONE_VECTOR and is_reordered(kind, span.X.features)
-    cdef double doubt = slack(&t.weights, t.largest, reordered)
-    cdef double audit_doubt = slack(&t.audited, t.largest, reordered)
+    cdef double slack = error_bound(&t.weights.last, t.largest, reordered)
+    cdef double previous_slack = error_bound(&t.previous, t.largest, reordered)
     distance = min(distance, 64 if Row in DenseRow else 16)
-    both[0], both[1] = &t.weights, &t.audited
+    both[0], both[1] = &t.weights.last, &t.previous
     if layout == ONE_VECTOR:
-        t.weights.classes = t.weights.feature_step = t.sums.feature_step = 1
-    if classic:  # Already so. Saying it lets the compiler drop the tests.
-        t.rule.margin, t.norms, t.row_weights, t.sums.w, t.trace = 0, NULL, NULL, NULL, NULL
+        t.weights.last.classes = t.weights.last.feature_step = t.weights.sums.feature_step = 1
+    if textbook:  # These already hold. Setting them lets the compiler drop the tests.
+        memset(&t.rule.extras, 0, sizeof(Extras))
         span.gathered = False
 
     for position in range(span.start, span.stop):
@@ -68,45 +68,45 @@ cdef inline Fault train_rows(
         elif Row in DenseRow:
             r = (position - span.start) % TILE
             if r == 0:
-                estimate_tile(&span, position, rows, &t.weights, t.scores)
+                estimate_tile(&span, position, rows, &t.weights.last, t.scores)
         i = row_number(&span, position)
-        weight = t.row_weights[i] if t.row_weights else 1
+        weight = t.rule.extras.row_weights[i] if t.rule.extras.row_weights else 1
         visit = Visit(t.labels[i], t.rule.rate * weight, 0, False, False)
-        if t.rule.margin:
-            visit.threshold = threshold(&t, i, rows[r], visit.step)
+        if t.rule.extras.margin:
+            visit.threshold = threshold(&t.rule.extras, i, rows[r], visit.step)
 
         if layout != ONE_VECTOR:
-            fault = visit_many(&t, rows, r, &visit, &doubt, layout)
+            fault = visit_many(&t, rows, r, &visit, &slack, layout)
         else:
-            if Row in DenseRow and t.audited.w:
+            if Row in DenseRow and t.previous.w:
                 estimate_row(rows[0], both, 2, 0, ahead, position & (typical > 1024), scores)
-                fault = audit(&t, rows[0], visit.label, scores[1], audit_doubt)
+                fault = count_previous(&t, rows[0], visit.label, scores[1], previous_slack)
             else:
                 estimate_row(rows[0], both, 1, 0, ahead, False, scores)
-            fault = fault or visit_two(&t, rows[0], &visit, scores[0], &doubt)
+            fault = fault or visit_two(&t, rows[0], &visit, scores[0], &slack)
         if fault:
             break
 
-        t.visits += 1
+        t.weights.visits += 1
         if visit.update:
-            t.updates += 1
-            t.mistakes += visit.mistake
-            t.mistaken_weight += visit.mistake * weight
-            if t.trace:
-                t.trace[0], t.trace[1] = t.epoch, i
-                t.trace += 2
+            t.counts.updates += 1
+            t.counts.mistakes += visit.mistake
+            t.counts.mistaken_weight += visit.mistake * weight
+            if t.rule.extras.trace:
+                t.rule.extras.trace[0], t.rule.extras.trace[1] = t.epoch, i
+                t.rule.extras.trace += 2
     job[0] = t
     return fault
 
 
 cdef Fault train_span(Training* job, const Span* span, Row* kind) noexcept nogil:
     """Each call below is compiled for its constant arguments."""
-    if job.weights.classes > 1:
+    if job.weights.last.classes > 1:
         if Row in DenseRow:
-            if job.weights.feature_step == 1:
+            if job.weights.last.feature_step == 1:
                 return train_rows(job, span, BY_CLASS, False, kind)
         return train_rows(job, span, BY_FEATURE, False, kind)
-    if job.rule.margin or job.row_weights or job.sums.w or job.trace or span.gathered:
+    if not is_textbook(&job.rule) or span.gathered:
         return train_rows(job, span, ONE_VECTOR, False, kind)
     if Row in DenseRow:
         if suits_narrow(job, span):

@@ -2,12 +2,8 @@
 # They run the same kernels, and decline whatever is unusual: the general path then does it, or names
 # what is wrong. A typed memoryview takes longer to make than these calls, so they use plain buffers.
 
-from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
-from libc.math cimport NAN
-
 cdef enum:
     FEW_CLASSES = 256  # whose scores fit on the stack
-    DECLINED = -1
 
 cdef object ndarray = np.ndarray, float64 = np.dtype(np.float64), float32 = np.dtype(np.float32)
 
@@ -25,25 +21,24 @@ cdef bint open_row(array, int dimensions, Py_ssize_t features, Py_buffer* view, 
         view.ndim != dimensions
         or not 1 <= dimensions <= 2
         or <size_t>view.buf & (view.itemsize - 1)
-        or features >= 0 and view.shape[last] != features
+        or view.shape[last] != features
         or view.len != view.shape[last] * view.itemsize
         or view.strides[last] != view.itemsize
         or not 0 < view.shape[last] <= CACHED_WEIGHTS
     ):
         PyBuffer_Release(view)
         return False
-    features = view.shape[last]
     span.X = Storage(<char*>view.buf, NULL, NULL, view.itemsize, 0, view.len, 0, 1, features, features)
     span.order, span.start, span.stop, span.last, span.gathered = NULL, 0, 1, 0, False
     return True
 
 
-cdef inline bint is_small(const Weights* weights) noexcept:
+cdef inline bint is_small(const Vectors* weights) noexcept:
     """Small enough for the stack, and for keeping the GIL."""
     return weights.classes <= FEW_CLASSES and weights.size <= 16 * CACHED_WEIGHTS
 
 
-cdef bint classify_row(Classifying* job, const Weights* weights, row, int dimensions) except -1:
+cdef bint classify_row(Classifying* job, const Vectors* weights, row, int dimensions) except -1:
     cdef double block[FEW_CLASSES]
     cdef Py_buffer view
     cdef Span span
@@ -55,57 +50,65 @@ cdef bint classify_row(Classifying* job, const Weights* weights, row, int dimens
     return not fault
 
 
-def classify_one(Table table not None, X):
-    """The class number of a matrix of one row, or -1 to decline."""
+def predict_one(Weights weights not None, classes, X):
+    """The label of a matrix of one row, in an array, or None to decline."""
     cdef Py_ssize_t chosen
     cdef Classifying job = classifying(0)
     job.classes = &chosen
-    if table.by_class or not is_small(&table.weights) or not classify_row(&job, &table.weights, X, 2):
-        return DECLINED
-    return chosen
+    if weights.by_class or not is_small(&weights.vectors) or not classify_row(&job, &weights.vectors, X, 2):
+        return None
+    return classes[chosen:chosen + 1].copy()
 
 
-def score_one(w, double b, row, int dimensions):
-    """The score of one row under a float64 vector, or NaN to decline."""
-    cdef double score = NAN
+def predict_one_by_vector(w, b, Py_ssize_t features, classes, X):
+    """As `predict_one`, under a float64 vector, or one label for a 1-D row. It declines a score of zero."""
+    cdef double score = 0, bias
     cdef Classifying job = classifying(0)
     cdef Py_buffer view
     cdef Span vector
-    cdef Weights weights
-    job.scores = &score
-    if open_row(w, 1, -1, &view, &vector):
-        weights = Weights(<double*>view.buf, &b, vector.X.features, 1, 1, 0, 0, INFINITY)
-        if view.itemsize == sizeof(double):
-            classify_row(&job, &weights, row, dimensions)
-        PyBuffer_Release(&view)
-    return score
+    cdef Vectors weights
+    if type(X) is not ndarray or type(b) is not float or not open_row(w, 1, features, &view, &vector):
+        return None
+    bias, job.scores = b, &score
+    weights = Vectors(<double*>view.buf, &bias, features, 1, 1, 0, 0, INFINITY)
+    if view.itemsize == sizeof(double):
+        classify_row(&job, &weights, X, X.ndim)
+    PyBuffer_Release(&view)
+    if score == 0:
+        return None
+    cdef Py_ssize_t chosen = score > 0
+    return classes[chosen] if X.ndim == 1 else classes[chosen:chosen + 1].copy()
 
 
-def learn_one(Rule rule not None, Table table not None, Table sums, double visits, X, int32_t label):
-    """Visit a matrix of one row. Returns 0, 1 for an update, 2 for a mistake too, or -1 to decline."""
+cdef int32_t class_number(y, dict numbers):
+    """The number of the one label in an array or a list, or -1."""
+    try:
+        if type(y) is ndarray and y.ndim == 1:
+            return numbers[y.item()]
+        return numbers[y[0]] if type(y) is list and len(y) == 1 else -1
+    except (KeyError, TypeError, ValueError):
+        return -1
+
+
+def learn_one(Rule rule not None, RunningWeights weights not None, dict numbers not None, X, y):
+    """Visit a matrix of one row. Returns its counts, as a Run would, or None to decline."""
     cdef double scores[FEW_CLASSES]
+    cdef int32_t label = class_number(y, numbers)
+    cdef Py_ssize_t features = weights.last.vectors.features
     cdef Training t
     cdef Scanning scanned = Scanning(0)
     cdef Py_buffer view
     cdef Span span
     cdef bint safe
-    prepare(&t, rule, table, sums, visits)
-    if table.by_class or not is_small(&t.weights) or not 0 <= label < max(t.weights.classes, 2):
-        return DECLINED
-    if not open_row(X, 2, t.weights.features, &view, &span):
-        return DECLINED
-    safe = not work(&scanned, &span) and cannot_overflow(table, sums, visits, 1, t.rule.rate, scanned.largest)
+    prepare(&t, rule, weights)
+    if weights.last.by_class or not is_small(&t.weights.last):
+        return None
+    if not 0 <= label < max(t.weights.last.classes, 2) or not open_row(X, 2, features, &view, &span):
+        return None
+    safe = not work(&scanned, &span) and weights.cannot_overflow(1, t.rule.rate, scanned.largest)
     if safe:
         t.largest, t.labels, t.scores = scanned.largest, &label, scores
         work(&t, &span)
-        publish_peaks(&t, table, sums)
+        weights.store(&t.weights)
     PyBuffer_Release(&view)
-    return t.updates + t.mistakes if safe else DECLINED
-
-
-cpdef bint cannot_overflow(
-    Table table, Table sums, double visits, double more_visits, double step, double largest
-) noexcept:
-    """Whether these many more visits, of at most this step, are sure to stay finite."""
-    cdef double peak = table.weights.peak + (0 if sums is None else sums.weights.peak)
-    return stays_finite(peak, more_visits, step * (visits + more_visits), largest, table.weights.features)
+    return (t.counts.updates, t.counts.mistakes, t.counts.mistaken_weight) if safe else None

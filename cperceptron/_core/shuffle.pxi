@@ -15,7 +15,7 @@ cdef BitSource* bit_source(generator) except NULL:
 
 
 cdef void shuffle_down(uint32_t* order, Py_ssize_t high, Py_ssize_t low, BitSource* bits) noexcept nogil:
-    """Settle the indices above `low`, from `high` down."""
+    """Fix the positions above `low`, from `high` down."""
     cdef uint64_t mask = 0xFFFFFFFFU, i = high, draw, partner, stop
     cdef BitSource source = bits[0]
     while <Py_ssize_t>i > low:
@@ -31,7 +31,7 @@ cdef void shuffle_down(uint32_t* order, Py_ssize_t high, Py_ssize_t low, BitSour
 
 
 def shuffle(uint32_t[::1] order not None, generator, Py_ssize_t high, Py_ssize_t low):
-    """Part of a shuffle: settle the indices from `high` down to `low + 1`. A whole one ends at 0."""
+    """Part of a shuffle: fix the positions from `high` down to `low + 1`. A whole one ends at 0."""
     cdef BitSource* bits = bit_source(generator)
     with generator.lock, nogil:
         shuffle_down(&order[0], min(high, order.shape[0] - 1), max(low, 0), bits)

@@ -1,0 +1,200 @@
+# The learning rule. A visit scores a row and, unless the row is right by more than its threshold,
+# moves the weights towards it:
+#
+#     w += step * x        step = rate * sign * row weight
+#
+# Estimated scores decide a row only when they clear their error bound, the slack. So every decision
+# is the one that plain scores would give.
+
+from libc.math cimport isfinite
+from libc.string cimport memcmp
+
+cpdef enum Tie:
+    POSITIVE
+    NEGATIVE
+    MISTAKE
+
+# All that a run can add to the textbook rule, with zero for "off". The fast paths serve only the textbook
+# rule, and are taken only if every byte here is zero. So they cannot ignore a field that is added.
+cdef struct Extras:
+    double margin
+    bint no_intercept
+    bint one_vs_rest  # with many classes: each against the rest, not the true class against its best rival
+    int64_t averages
+    const double* row_weights  # by row number
+    double* norms  # by row number, where 0 means not yet known
+    int64_t* trace  # where the next update's (epoch, row number) goes
+
+cdef Extras NO_EXTRAS
+
+cdef struct Terms:
+    double rate
+    Tie tie
+    Extras extras
+
+cdef struct Counts:
+    int64_t updates, mistakes
+    double mistaken_weight
+
+cdef struct Training:
+    Terms rule
+    Running weights
+    double largest  # of the values in X
+    const int32_t* labels  # by row number
+    double* scores  # scratch for TILE rows of padded classes
+    Counts counts
+    double update_rate  # in the last span; it only chooses between kernels that give the same result
+    # The last epoch's final weights, whose errors are counted while each row is at hand. Their w may be NULL.
+    Vectors previous
+    int64_t previous_errors
+    int64_t epoch
+
+cdef struct Visit:
+    int32_t label
+    double step, threshold
+    bint mistake, update
+
+cdef enum Layout:
+    ONE_VECTOR
+    BY_FEATURE
+    BY_CLASS
+
+
+@cython.final
+cdef class Rule:
+    cdef Terms terms
+
+    def __cinit__(self, double rate, Tie tie, double margin=0, bint intercept=True, bint one_vs_rest=False):
+        cdef Extras* extras = &self.terms.extras
+        self.terms.rate, self.terms.tie = rate, tie
+        extras.margin, extras.no_intercept, extras.one_vs_rest = margin, not intercept, one_vs_rest
+
+
+cdef void prepare(Training* t, Rule rule, RunningWeights weights) noexcept:
+    memset(t, 0, sizeof(Training))
+    weights.load(&t.weights)
+    t.rule = rule.terms
+    t.rule.extras.averages = weights.sums is not None
+    t.rule.extras.one_vs_rest &= t.weights.last.classes > 1
+
+
+cdef inline bint is_textbook(const Terms* rule) noexcept nogil:
+    return memcmp(&rule.extras, &NO_EXTRAS, sizeof(Extras)) == 0
+
+
+cdef inline void update(Training* t, Py_ssize_t c, Row row, double step) noexcept nogil:
+    add(&t.weights, c, row, step, not t.rule.extras.no_intercept, max(t.largest, 1), t.rule.extras.averages)
+
+
+cdef inline double threshold(const Extras* extras, Py_ssize_t i, Row row, double step) noexcept nogil:
+    """A share of what an update would move this row's score."""
+    cdef double norm = extras.norms[i] if extras.norms else 0
+    if norm == 0:
+        norm = squared_norm(row)
+        if extras.norms:
+            extras.norms[i] = norm
+    return extras.margin * step * (norm + (not extras.no_intercept))
+
+
+cdef double recompute_score(Row row, const double* w, double b) noexcept nogil:
+    """The plain score, out of line because it is rarely needed."""
+    return plain_score(row, w, b)
+
+
+cdef inline Fault count_previous(
+    Training* t, Row row, int32_t label, double score, double slack
+) noexcept nogil:
+    if likely(fabs(score) > slack):
+        t.previous_errors += (score > 0) != label
+        return NO_FAULT
+    score = recompute_score(row, t.previous.w, t.previous.b[0])
+    t.previous_errors += (score > 0 or score == 0 and t.rule.tie == POSITIVE) != label
+    return NO_FAULT if isfinite(score) else NOT_FINITE
+
+
+cdef inline Fault visit_two(Training* t, Row row, Visit* visit, double score, double* slack) noexcept nogil:
+    cdef double sign = 2 * visit.label - 1
+    cdef double gap = sign * score
+    cdef bint reordered = is_reordered(&row, row.size)
+    if likely(gap > visit.threshold + slack[0]):
+        return NO_FAULT
+    if likely(fabs(gap) > slack[0] and gap < visit.threshold - slack[0]):
+        visit.mistake, visit.update = gap < 0, True
+    else:
+        gap = sign * recompute_score(row, t.weights.last.w, t.weights.last.b[0])
+        if not isfinite(gap):
+            return NOT_FINITE
+        visit.mistake = gap < 0 or gap == 0 and t.rule.tie != (POSITIVE if visit.label else NEGATIVE)
+        visit.update = visit.mistake or 0 < gap <= visit.threshold
+        if reordered:  # The peak only grows, and may be why the estimate was not enough.
+            t.weights.last.peak = measure(t.weights.last.b, t.weights.last.size)
+    if visit.update:
+        update(t, 0, row, sign * visit.step)
+    slack[0] = error_bound(&t.weights.last, t.largest, reordered)
+    return NO_FAULT
+
+
+cdef inline bint decide(
+    const Training* t, Visit* visit, double* scores, double slack, bint plain, Py_ssize_t* rival
+) noexcept nogil:
+    """Decide a row of many classes. Returns whether plain scores are sure to decide the same."""
+    cdef Py_ssize_t c, classes = t.weights.last.classes
+    cdef double own = scores[visit.label], best = best_score(scores, classes, visit.label)
+    cdef double gap = own - best
+    cdef bint sure = plain or fabs(gap) > slack
+    visit.mistake = gap <= 0
+    if not t.rule.extras.one_vs_rest:
+        visit.update = gap <= visit.threshold
+        sure = sure and (plain or fabs(gap - visit.threshold) > slack)
+        if visit.update:
+            rival[0] = first_reaching(scores, classes, best - slack)
+            if not plain:
+                for c in range(rival[0] + 1, classes):
+                    sure &= scores[c] < best - slack
+    else:
+        scores[visit.label] = own
+        visit.update = min(own, -best) <= visit.threshold
+        if not plain:
+            for c in range(classes):
+                sure &= fabs((scores[c] if c == visit.label else -scores[c]) - visit.threshold) > slack
+    return sure
+
+
+cdef inline Fault visit_many(
+    Training* t, Row* rows, Py_ssize_t r, Visit* visit, double* slack, Layout layout
+) noexcept nogil:
+    """Visit rows[r]. By class, t.scores holds estimates for a tile of rows, and is kept up to date."""
+    cdef Py_ssize_t c, later, rival = 0, classes = t.weights.last.classes
+    cdef Vectors* weights = &t.weights.last
+    cdef double* scores = t.scores + r * padded(classes)
+    cdef double sign
+    if layout == BY_FEATURE:
+        score_classes(rows, 1, weights, 0, classes, 0, scores)
+    if layout == BY_FEATURE or not decide(t, visit, scores, slack[0], False, &rival):
+        if layout == BY_CLASS:
+            for c in range(classes):
+                scores[c] = recompute_score(rows[r], weights.w + c * weights.class_step, weights.b[c])
+            weights.peak = measure(weights.b, weights.size)
+        if slack[0] == INFINITY and not all_finite(scores, classes):
+            return NOT_FINITE
+        decide(t, visit, scores, 0, True, &rival)
+    if visit.update and not t.rule.extras.one_vs_rest:
+        update(t, visit.label, rows[r], visit.step)
+        update(t, rival, rows[r], -visit.step)
+        if Row in DenseRow:
+            if layout == BY_CLASS and r + 1 < TILE:
+                estimate_pair(rows, weights, visit.label, rival, <size_t>rows.values, t.scores)
+    elif visit.update:
+        for c in range(classes):
+            sign = 1 if c == visit.label else -1
+            if sign * scores[c] <= visit.threshold:
+                update(t, c, rows[r], sign * visit.step)
+                if layout == BY_CLASS:
+                    for later in range(r + 1, TILE):
+                        estimate_row(
+                            rows[later], <const Vectors**>&weights, 1, c, 0, False,
+                            t.scores + later * padded(classes) + c,
+                        )
+    if visit.update or layout == BY_CLASS:
+        slack[0] = error_bound(weights, t.largest, layout == BY_CLASS)
+    return NO_FAULT

@@ -1,0 +1,74 @@
+"""Rows in memory, ready to train on and to judge weights by. `fit`, streams and Dask's shards all use it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from cperceptron import _core
+from cperceptron._data import weighting
+from cperceptron._linear import scoring
+from cperceptron._linear.epochs import Epochs
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from cperceptron._core.kernels import Weights
+    from cperceptron._data.rows import Data
+    from cperceptron._linear.history import Epoch
+    from cperceptron._linear.options import Options
+    from cperceptron._linear.state import TrainingState
+
+
+class TrainingSet:
+    """Checks the rows and their weights. With a `splitter`, it draws the validation rows to hold out."""
+
+    def __init__(
+        self,
+        data: Data,
+        classes: NDArray[Any],
+        codes: NDArray[np.int32],
+        sample_weight: object,
+        options: Options,
+        splitter: np.random.BitGenerator | None = None,
+    ) -> None:
+        self.data, self.codes, self.options = data, codes, options
+        self.row_weights = weighting.row_weights(sample_weight, options.class_weight, classes, codes)
+        self._all = weighting.weighted_rows(data.n_rows, self.row_weights)
+        data.check()
+        self.training = self.judged = self._all
+        if splitter is not None:
+            self.training, self.judged = weighting.split(
+                self._all, codes, self.row_weights, options.validation_fraction, splitter
+            )
+        # Weights stored by class train faster once rows are wide enough to repay summing each score's lanes.
+        wide = data.n_features >= min(20 + 2 * len(classes), 64)
+        self.suits_by_class = wide and len(classes) > 2 and not data.is_sparse
+
+    def error_share(self, weights: Weights) -> float:
+        """The weighted share that is wrong of the validation rows, or without any, of the training rows."""
+        errors = scoring.errors(weights, self.data, self.codes, self.judged.order, self.row_weights)
+        return self.judged.share(errors)
+
+    def is_separated_by(self, weights: Weights) -> bool:
+        return scoring.errors(weights, self.data, self.codes, self._all.order, cap=1) == 0
+
+
+class LocalTrainer:
+    """The `Trainer` for a training set. It trains `state` in place, for at most `max_epochs`."""
+
+    def __init__(self, examples: TrainingSet, state: TrainingState, max_epochs: int) -> None:
+        data, options, rule = examples.data, examples.options, examples.options.rule()
+        self.state, self.n_rows, self._rows = state, examples.training.count, examples.training
+        self.error_share, self.is_separated_by = examples.error_share, examples.is_separated_by
+        run = _core.kernels.Run(
+            data.rows, examples.codes, examples.row_weights, rule, state.weights, max_epochs
+        )
+        generator = state.generator if options.shuffle else None
+        self._epochs = Epochs(run, data, examples.training.order, generator, options.n_jobs)
+
+    def advance(self, until: int) -> list[Epoch]:
+        run, share = self._epochs.run, self._rows.share
+        done = run.epochs
+        self._epochs.advance(until)
+        return [(updates, mistakes, share(weight)) for updates, mistakes, weight in run.counts[done:]]

@@ -1,0 +1,21 @@
+"""States of earlier format versions, in today's layout."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from cperceptron._support.records import State
+
+
+def from_version_1(learner: State) -> State:
+    """The training state and the history that version 1 held in one `learner`."""
+    training = {name: learner[name] for name in ("classes", "generator", "kept", "best")}
+    training["weights"] = {name: learner[name] for name in ("last", "sums", "visits")}
+    history = {name: learner[name] for name in ("stop_reason", "converged")}
+    return {
+        "training": training,
+        "history": {"validation_accuracy": np.empty(0), **learner["log"], **history},
+    }

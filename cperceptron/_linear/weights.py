@@ -1,0 +1,88 @@
+"""The core's weights, to and from NumPy arrays and model files."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cperceptron import _core
+from cperceptron._data import arrays
+from cperceptron._support import checks, records
+
+if TYPE_CHECKING:
+    from collections.abc import Sized
+
+    from numpy.typing import NDArray
+
+    from cperceptron._core.kernels import RunningWeights, Weights
+
+MAX_WEIGHTS = 2**30  # 8 GiB
+
+
+def n_vectors(classes: Sized) -> int:
+    return 1 if len(classes) == 2 else len(classes)
+
+
+def zeros(n_features: int, n_vectors: int, by_class: bool = False) -> Weights:
+    places = 1 if n_vectors == 1 else n_vectors + -n_vectors % 8  # The core pads to cache lines.
+    if n_features * places > MAX_WEIGHTS:
+        raise ValueError(
+            f"{n_features:,} features times {n_vectors:,} weight vectors is over the limit of "
+            f"{MAX_WEIGHTS:,} weights, with many classes counted in eights"
+        )
+    return _core.kernels.Weights(n_features, n_vectors, by_class)
+
+
+def from_arrays(w: object, b: object, shape: tuple[int, int], names: tuple[str, str] = ("w", "b")) -> Weights:
+    """A checked copy of a row of weights and a bias for each vector."""
+    weights, biases = _shaped(w, names[0], shape), _shaped(b, names[1], shape[:1])
+    # Adding zero turns -0.0 into 0.0. Its sign would last on sparse rows, but not on the same dense ones.
+    return zeros(shape[1], shape[0]).assign(weights + 0.0, biases + 0.0)
+
+
+def from_vector(w: object, b: object, n_features: int) -> Weights:
+    """A checked copy of one vector of weights and its bias."""
+    vector = _shaped(w, "w", (n_features,))
+    return zeros(n_features, 1).assign(vector, checks.number("b", b[()] if isinstance(b, np.ndarray) else b))
+
+
+def to_vector(weights: Weights) -> tuple[NDArray[np.float64], float]:
+    return weights.w[0].copy(), float(weights.b[0])
+
+
+def _shaped(values: object, name: str, shape: tuple[int, ...]) -> NDArray[np.float64]:
+    array = arrays.real_array(values, name)
+    if array.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
+    return arrays.finite_floats(array, name, order="K")
+
+
+def _save(weights: Weights) -> records.State:
+    return {"w": weights.w, "b": weights.b}
+
+
+def _load(state: records.State) -> Weights:
+    w = checks.array("w", state["w"], "f", (None, None))
+    return from_arrays(w, checks.array("b", state["b"], "f", (None,)), (w.shape[0], w.shape[1]))
+
+
+def _save_running(weights: RunningWeights) -> records.State:
+    return {
+        "last": _save(weights.last),
+        "sums": weights.sums and _save(weights.sums),
+        "visits": weights.visits,
+    }
+
+
+def _load_running(state: records.State) -> RunningWeights:
+    visits = checks.integer("visits", state["visits"], at_least=0, at_most=2**53)
+    sums = None if state["sums"] is None else _load(state["sums"])
+    weights = _core.kernels.RunningWeights(_load(state["last"]), sums, visits)
+    if not weights.is_finite():
+        raise ValueError("their average overflows")
+    return weights
+
+
+SAVED = records.saved(_load, _save)
+SAVED_RUNNING = records.saved(_load_running, _save_running)

@@ -1,0 +1,9 @@
+"""Classifiers under scikit-learn's conventions. They need the `sklearn` extra."""
+
+from cperceptron._support import extras
+
+extras.require("sklearn", "sklearn")
+
+from cperceptron.sklearn.linear import PerceptronClassifier  # noqa: E402
+
+__all__ = ["PerceptronClassifier"]

@@ -1,0 +1,259 @@
+"""`PerceptronClassifier`: the linear model as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from cperceptron._data import labels, rows
+from cperceptron._linear import training, upgrades
+from cperceptron._linear.history import History
+from cperceptron._linear.options import Options
+from cperceptron._linear.state import TrainingState
+from cperceptron._linear.stream import Stream
+from cperceptron._linear.training import Fit
+from cperceptron._support import checks
+from cperceptron.sklearn.base import Classifier, flat_labels
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from numpy.typing import ArrayLike, NDArray
+
+    from cperceptron._linear.model import Model
+    from cperceptron._support.records import State
+
+_DEFAULT = Options()
+_option_values = attrgetter(*Options._fields)
+
+
+class PerceptronClassifier(Classifier):
+    """An averaged margin perceptron for two classes or many, on dense or sparse data.
+
+    Parameters
+    ----------
+    eta0 : float, default=1.0
+        The learning rate. It only scales the weights.
+    max_iter : int, default=1000
+        The most epochs in one `fit`.
+    tol : float or None, default=0.003
+        The least fall in the weighted share of mistakes that counts as progress. None trains until an
+        epoch makes no update, or for `max_iter`.
+    margin : float, default=0.5
+        Update unless the row is right by more than this share of what an update would move its score.
+        0 is the classic rule.
+    multiclass : {"joint", "ovr"}, default="joint"
+        "joint" moves the true class up and its best rival down; "ovr" trains each against the rest.
+    keep : {"auto", "average", "last", "best"}, default="auto"
+        Which weights to predict with. "auto" is the average, unless after `fit` only the last weights
+        get every training row right.
+    shuffle : bool, default=True
+        Whether each epoch visits the rows in a new random order.
+    random_state : int, Generator, RandomState or None, default=0
+        Seeds the shuffle and the validation split. None draws a seed from `numpy.random`.
+    fit_intercept : bool, default=True
+        Whether to learn an intercept.
+    class_weight : dict, "balanced" or None, default=None
+        A weight for each label, which multiplies `sample_weight`. "balanced" gives each class the same total.
+    early_stopping : bool, default=False
+        Whether to hold out rows, and judge progress and `keep="best"` on them.
+    validation_fraction : float, default=0.1
+        The share of each class that `early_stopping` holds out.
+    n_iter_no_change : int, default=5
+        The epochs to wait for progress.
+    warm_start : bool, default=False
+        Whether `fit` goes on from the weights, the average and the shuffle of the call before.
+    n_jobs : int or None, default=None
+        The most threads to use: -1 for all cores, None for those that `OMP_NUM_THREADS` allows.
+        It never changes a result.
+    verbose : int, default=0
+        Above 0, `fit` draws a progress bar.
+    callback : callable or None, default=None
+        Called as `callback(model, record)` after each epoch of `fit`, with that epoch's entry of
+        `history_`. A true result stops training. It may read, copy and save the model, but not change it.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (1, n_features) for two classes, else (n_classes, n_features)
+        The weights. The array is read-only: assign a new one to change the model.
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+        Read-only, like `coef_`.
+    classes_ : ndarray
+        The labels, sorted.
+    history_ : list of dict
+        For each epoch of the last call: "updates", "mistakes", "accuracy" and, with `early_stopping`,
+        "validation_accuracy".
+    converged_ : bool
+        Whether `fit` returned weights that get every training row right.
+    n_iter_ : int
+        The epochs of the last call.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of str
+        Their names, if X was a frame that had them.
+
+    Examples
+    --------
+    >>> from cperceptron.sklearn import PerceptronClassifier
+    >>> model = PerceptronClassifier().fit([[0, 1], [0, 2], [1, 0], [2, 0]], ["up", "up", "right", "right"])
+    >>> model.predict([[0, 5], [5, 0]]).tolist()
+    ['up', 'right']
+    """
+
+    _KIND = "classifier"
+    _fit: Fit | Stream | None
+
+    def __init__(
+        self,
+        *,
+        eta0: float = _DEFAULT.eta0,
+        max_iter: int = _DEFAULT.max_iter,
+        tol: float | None = _DEFAULT.tol,
+        margin: float = _DEFAULT.margin,
+        multiclass: str = _DEFAULT.multiclass,
+        keep: str = _DEFAULT.keep,
+        shuffle: bool = _DEFAULT.shuffle,
+        random_state: Any = _DEFAULT.random_state,
+        fit_intercept: bool = _DEFAULT.fit_intercept,
+        class_weight: dict[Any, float] | str | None = _DEFAULT.class_weight,
+        early_stopping: bool = _DEFAULT.early_stopping,
+        validation_fraction: float = _DEFAULT.validation_fraction,
+        n_iter_no_change: int = _DEFAULT.n_iter_no_change,
+        warm_start: bool = False,
+        n_jobs: int | None = _DEFAULT.n_jobs,
+        verbose: int = 0,
+        callback: Callable[[Any, dict[str, Any]], object] | None = None,
+    ) -> None:
+        self.eta0 = eta0
+        self.max_iter = max_iter
+        self.tol = tol
+        self.margin = margin
+        self.multiclass = multiclass
+        self.keep = keep
+        self.shuffle = shuffle
+        self.random_state = random_state
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.callback = callback
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train from zero, or with `warm_start` from where the model is. An error leaves it as it was.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+            The rows.
+        y : array-like of shape (n_rows,)
+            The labels.
+        sample_weight : array-like of shape (n_rows,), optional
+            Multiplies each row's step. A row of weight zero counts as dropped.
+        """
+        options, start, y = self._options(), self._start(), flat_labels(y)
+        return self._fit_with(
+            lambda on_epoch: training.fit(X, y, options, sample_weight, on_epoch, start), X, start is None
+        )
+
+    def partial_fit(
+        self, X: Any, y: ArrayLike, classes: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Train for one epoch on a batch.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+            The rows.
+        y : array-like of shape (n_rows,)
+            The labels.
+        classes : array-like, optional
+            Every label that the stream will have. The first call needs it.
+        sample_weight : array-like of shape (n_rows,), optional
+            Multiplies each row's step. A row of weight zero counts as dropped.
+        """
+        fit = self._fit
+        if fit is not None:
+            self._check_names(X, reset=False)
+            if classes is not None:
+                _check_same_classes(classes, fit.state.classes)
+        same_options = isinstance(fit, Stream) and fit.options == _option_values(self)
+        if same_options and sample_weight is None and fit.learn_one(X, y):  # type: ignore[union-attr]
+            return self
+        return self._change(lambda: self._learn_batch(X, y, classes, sample_weight))
+
+    def _learn_batch(self, X: object, y: object, classes: object, sample_weight: object) -> Stream:
+        options, stream = self._options(), self._fit
+        data = rows.read(X, n_jobs=options.n_jobs)
+        if stream is None:
+            self._check_names(X, reset=True)
+            stream = Stream(TrainingState.blank(_first_classes(classes), data.n_features), History())
+        elif isinstance(stream, Fit):
+            stream = Stream(stream.state.copy(), stream.history)
+        stream.learn(data, flat_labels(y), sample_weight, options)
+        return stream
+
+    @property
+    def coef_(self) -> NDArray[np.float64]:
+        return self._model().coef
+
+    @coef_.setter
+    def coef_(self, coef: ArrayLike) -> None:
+        self._assign(coef, self.intercept_)
+
+    @property
+    def intercept_(self) -> NDArray[np.float64]:
+        return self._model().intercept
+
+    @intercept_.setter
+    def intercept_(self, intercept: ArrayLike) -> None:
+        self._assign(self.coef_, intercept)
+
+    def _model(self) -> Model:
+        fit: Fit | Stream = self._fitted()
+        return fit.model
+
+    def _assign(self, coef: object, intercept: object) -> None:
+        state = self._fitted().state.with_weights(coef, intercept)
+        self._change(lambda: Fit(state, state.model(final=True), replace(self._history(), converged=False)))
+
+    def _options(self) -> Options:
+        return Options._make(_option_values(self)).checked()
+
+    def _start(self) -> TrainingState | None:
+        warm = checks.flag("warm_start", self.warm_start)
+        return self._fit.state if warm and self._fit is not None else None
+
+    def _restore(self, saved: State, version: int) -> None:
+        saved = upgrades.from_version_1(saved["learner"]) if version == 1 else saved
+        state = TrainingState.from_state(saved["training"])
+        self._adopt(Fit(state, state.model(final=True), History.from_state(saved["history"])))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_learner" in state:  # a pickle of release 0.1.0
+            fit = {"learner": state["_learner"]}, 1
+            state = {name: state[name] for name in state.keys() - {"_learner", "_is_named"}} | {"_fit": fit}
+        super().__setstate__(state)
+
+
+def _first_classes(classes: object) -> NDArray[Any]:
+    if classes is None:
+        raise ValueError("classes must be passed on the first call to partial_fit")
+    found, _ = labels.encode(classes, None, "classes")
+    labels.check_classes(found, "classes")
+    return found
+
+
+def _check_same_classes(classes: object, known: NDArray[Any]) -> None:
+    listed = classes.tolist() if type(classes) is np.ndarray else classes
+    # Streams often repeat the same list at every call, and encoding it would cost more than a row.
+    if (type(listed) is not list or listed != known.tolist()) and (
+        _first_classes(classes).tolist() != known.tolist()
+    ):
+        raise ValueError(f"classes={classes!r} is not the same as on the first call: {known.tolist()}")
