@@ -76,6 +76,7 @@ class Run:
         rule: Rule,
         weights: RunningWeights,
         max_epochs: int,
+        total_weight: float = 1,
     ) -> None: ...
     def use_order(
         self, order: NDArray[np.uint32] | None, generator: np.random.BitGenerator | None = None

@@ -165,7 +165,7 @@ cdef inline Fault visit_many(
 ) noexcept nogil:
     """Visit rows[r]. By class, t.scores holds estimates for a tile of rows, and is kept up to date."""
     cdef Py_ssize_t c, later, rival = 0, classes = t.weights.last.classes
-    cdef Vectors* weights = &t.weights.last
+    cdef const Vectors* weights = &t.weights.last
     cdef double* scores = t.scores + r * padded(classes)
     cdef double sign
     if layout == BY_FEATURE:
@@ -174,7 +174,7 @@ cdef inline Fault visit_many(
         if layout == BY_CLASS:
             for c in range(classes):
                 scores[c] = recompute_score(rows[r], weights.w + c * weights.class_step, weights.b[c])
-            weights.peak = measure(weights.b, weights.size)
+            t.weights.last.peak = measure(weights.b, weights.size)
         if slack[0] == INFINITY and not all_finite(scores, classes):
             return NOT_FINITE
         decide(t, visit, scores, 0, True, &rival)
@@ -192,8 +192,7 @@ cdef inline Fault visit_many(
                 if layout == BY_CLASS:
                     for later in range(r + 1, TILE):
                         estimate_row(
-                            rows[later], <const Vectors**>&weights, 1, c, 0, False,
-                            t.scores + later * padded(classes) + c,
+                            rows[later], &weights, 1, c, 0, False, t.scores + later * padded(classes) + c
                         )
     if visit.update or layout == BY_CLASS:
         slack[0] = error_bound(weights, t.largest, layout == BY_CLASS)

@@ -27,11 +27,12 @@ cdef class Run:
 
     cdef readonly Ending ending
     cdef readonly int64_t epochs, max_epochs
-    cdef readonly list counts  # for each epoch: its updates, its mistakes, and their weight
+    cdef readonly list counts  # for each epoch: its updates, its mistakes, and their share of `total_weight`
+    cdef double total_weight
 
     def __init__(
         self, Rows rows not None, const int32_t[::1] labels not None, const double[::1] row_weights,
-        Rule rule not None, RunningWeights weights not None, int64_t max_epochs,
+        Rule rule not None, RunningWeights weights not None, int64_t max_epochs, double total_weight=1,
     ):
         cdef Training* t = &self.training
         cdef Py_ssize_t scores = block_size(TILE, weights.last.vectors.classes)
@@ -46,7 +47,7 @@ cdef class Run:
         t.rule.extras.norms = &scratch[scores] if keep_norms else NULL
         if row_weights is not None:
             t.rule.extras.row_weights = &row_weights[0]
-        self.buffers = labels, row_weights, scratch
+        self.buffers, self.total_weight = (labels, row_weights, scratch), total_weight
         self.rows, self.weights, self.max_epochs, self.counts = rows, weights, max_epochs, []
 
     def use_order(self, order, generator=None):
@@ -129,6 +130,7 @@ cdef class Run:
     cdef int empty_logs(self) except -1:
         cdef Counts epoch
         for epoch in self.log[:self.logged]:
-            self.counts.append((epoch.updates, epoch.mistakes, epoch.mistaken_weight))
+            share = min(epoch.mistaken_weight / self.total_weight, 1.0)  # It may round to more.
+            self.counts.append((epoch.updates, epoch.mistakes, share))
         self.logged = 0
         return 0

@@ -56,11 +56,11 @@ class Data:
 
     def sweep(self, kernel: Callable[[int, int], int], classes: int) -> None:
         """Call `kernel(start, stop)` over all rows, in threads. It returns the core's fault, if any."""
-        fault = any(threads.over_rows(kernel, self.n_rows, self.rows.row_work(classes), self.n_jobs))
+        fault = threads.over_rows(kernel, self.n_rows, self.rows.row_work(classes), self.n_jobs)
         if fault and self.is_sparse:
             self.matrix = sparse.canonical_copy(self.matrix, self.name)
             self.rows = sparse.core_rows(self.matrix, self.name)
-            fault = any(threads.over_rows(kernel, self.n_rows, self.rows.row_work(classes), self.n_jobs))
+            fault = threads.over_rows(kernel, self.n_rows, self.rows.row_work(classes), self.n_jobs)
         if fault:
             self.raise_not_finite()
 

@@ -25,10 +25,6 @@ class Subset:
             if not np.isfinite(self.weight):
                 raise ValueError("sample_weight and class_weight overflow float64 in total: scale them down")
 
-    def share(self, weight: float) -> float:
-        """Some of the rows' weight as a share of all of it. Rounding could otherwise take that over 1."""
-        return weight / self.weight if weight < self.weight else 1.0
-
 
 def weighted_rows(n_rows: int, weights: NDArray[np.float64] | None) -> Subset:
     """The rows whose weight is not zero. The others are treated as if they were not there."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -27,26 +29,9 @@ class Options(NamedTuple):
     n_jobs: int | None = None
 
     def checked(self) -> Self:
-        checks.number("eta0", self.eta0, above=0)
-        checks.integer("max_iter", self.max_iter, at_least=1)
-        if self.tol is not None:
-            checks.number("tol", self.tol, at_least=0)
-        checks.number("margin", self.margin, at_least=0)
-        checks.choice("multiclass", self.multiclass, ("joint", "ovr"))
-        checks.choice("keep", self.keep, ("auto", "average", "last", "best"))
-        checks.flag("shuffle", self.shuffle)
-        checks.flag("fit_intercept", self.fit_intercept)
-        checks.flag("early_stopping", self.early_stopping)
-        checks.number("validation_fraction", self.validation_fraction, above=0, below=1)
-        checks.integer("n_iter_no_change", self.n_iter_no_change, at_least=1)
-        threads.check_jobs(self.n_jobs)
-        if not isinstance(self.random_state, (type(None), np.random.Generator, np.random.RandomState)):
-            checks.integer("random_state", self.random_state, at_least=0, at_most=2**128)
-        if isinstance(self.class_weight, dict):
-            for label, weight in self.class_weight.items():
-                checks.number(f"class_weight[{label!r}]", weight, at_least=0)
-        elif self.class_weight is not None:
-            checks.choice("class_weight, unless a dict or None,", self.class_weight, ("balanced",))
+        for name, value, default in zip(self._fields, self, DEFAULT, strict=True):
+            if value is not default:
+                _CHECKS[name](name, value)
         return self
 
     @property
@@ -69,3 +54,35 @@ class Options(NamedTuple):
         ):
             if chosen:
                 raise ValueError(f"{setting} needs all the data at once, so partial_fit cannot use it")
+
+
+def _check_random_state(name: str, value: object) -> None:
+    if not isinstance(value, (type(None), np.random.Generator, np.random.RandomState)):
+        checks.integer(name, value, at_least=0, at_most=2**128)
+
+
+def _check_class_weight(name: str, value: object) -> None:
+    if isinstance(value, dict):
+        for label, weight in value.items():
+            checks.number(f"{name}[{label!r}]", weight, at_least=0)
+    else:
+        checks.choice(f"{name}, unless a dict or None,", value, ("balanced",))
+
+
+DEFAULT = Options()
+_CHECKS: dict[str, Callable[[str, Any], object]] = {
+    "eta0": partial(checks.number, above=0),
+    "max_iter": partial(checks.integer, at_least=1),
+    "tol": lambda name, value: value is None or checks.number(name, value, at_least=0),
+    "margin": partial(checks.number, at_least=0),
+    "multiclass": partial(checks.choice, choices=("joint", "ovr")),
+    "keep": partial(checks.choice, choices=("auto", "average", "last", "best")),
+    "shuffle": checks.flag,
+    "random_state": _check_random_state,
+    "fit_intercept": checks.flag,
+    "class_weight": _check_class_weight,
+    "early_stopping": checks.flag,
+    "validation_fraction": partial(checks.number, above=0, below=1),
+    "n_iter_no_change": partial(checks.integer, at_least=1),
+    "n_jobs": lambda _, value: threads.check_jobs(value),
+}

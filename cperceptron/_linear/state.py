@@ -65,7 +65,7 @@ class TrainingState(records.Record):
             generator = randomness.from_random_state(options.random_state)
         weights = self.weights.averaging(options.averages)
         kept = "average" if options.averages else "last"
-        return replace(self, weights=weights, generator=generator, kept=kept, best=None)
+        return type(self)(self.classes, weights, generator, kept)
 
     def with_weights(self, coef: object, intercept: object) -> Self:
         """A state with these weights, whose average starts afresh."""

@@ -48,7 +48,7 @@ class TrainingSet:
     def error_share(self, weights: Weights) -> float:
         """The weighted share that is wrong of the validation rows, or without any, of the training rows."""
         errors = scoring.errors(weights, self.data, self.codes, self.judged.order, self.row_weights)
-        return self.judged.share(errors)
+        return min(errors / self.judged.weight, 1.0)
 
     def is_separated_by(self, weights: Weights) -> bool:
         return scoring.errors(weights, self.data, self.codes, self._all.order, cap=1) == 0
@@ -58,17 +58,23 @@ class LocalTrainer:
     """The `Trainer` for a training set. It trains `state` in place, for at most `max_epochs`."""
 
     def __init__(self, examples: TrainingSet, state: TrainingState, max_epochs: int) -> None:
-        data, options, rule = examples.data, examples.options, examples.options.rule()
-        self.state, self.n_rows, self._rows = state, examples.training.count, examples.training
+        data, options, rows = examples.data, examples.options, examples.training
+        self.state, self.n_rows = state, rows.count
         self.error_share, self.is_separated_by = examples.error_share, examples.is_separated_by
         run = _core.kernels.Run(
-            data.rows, examples.codes, examples.row_weights, rule, state.weights, max_epochs
+            data.rows,
+            examples.codes,
+            examples.row_weights,
+            options.rule(),
+            state.weights,
+            max_epochs,
+            rows.weight,
         )
-        generator = state.generator if options.shuffle else None
-        self._epochs = Epochs(run, data, examples.training.order, generator, options.n_jobs)
+        self._epochs = Epochs(
+            run, data, rows.order, state.generator if options.shuffle else None, options.n_jobs
+        )
 
     def advance(self, until: int) -> list[Epoch]:
-        run, share = self._epochs.run, self._rows.share
-        done = run.epochs
+        done = self._epochs.run.epochs
         self._epochs.advance(until)
-        return [(updates, mistakes, share(weight)) for updates, mistakes, weight in run.counts[done:]]
+        return self._epochs.run.counts[done:]

@@ -12,11 +12,11 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def epoch_bar(total: int) -> Iterator[Callable[[dict[str, Any]], None]]:
+def epoch_bar(total: int) -> Iterator[Callable[..., None]]:
     """Gives a function that takes each epoch's record, and draws the bar on standard error."""
     with extras.require("tqdm", "sklearn").tqdm(total=total, unit="epoch") as bar:
 
-        def advance(record: dict[str, Any]) -> None:
+        def advance(record: dict[str, Any], *_: object) -> None:
             bar.set_postfix(record, refresh=False)
             bar.update()
 

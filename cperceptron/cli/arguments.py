@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import codecs
-import dataclasses
+import inspect
 import re
 from typing import Any, TypeVar
 
@@ -19,9 +19,12 @@ T = TypeVar("T")
 
 
 def collect(kind: type[T], args: argparse.Namespace) -> T:
-    """A dataclass of options, each from the flag that has its name as `dest`."""
+    """Checked options, each from the flag that has its name as `dest`."""
     try:
-        return kind(**{field.name: getattr(args, field.name) for field in dataclasses.fields(kind)})  # type: ignore[arg-type]
+        options = kind(**{name: getattr(args, name) for name in inspect.signature(kind).parameters})
+        if isinstance(options, Options):
+            options.checked()
+        return options
     except ValueError as error:  # a check's message begins with the option's name
         raise ValueError(re.sub(r"^\w+", r"`\g<0>`", str(error))) from None
 

@@ -83,6 +83,6 @@ def _draw(trained: TrainingRun, name: str) -> bytes:
     from cperceptron.plot import accuracy
 
     figure, picture = Figure(layout="constrained"), io.BytesIO()
-    accuracy(trained.learner, ax=figure.subplots())
+    accuracy(trained.history, ax=figure.subplots())
     figure.savefig(picture, format=Path(name).suffix[1:].lower(), dpi=150)
     return picture.getvalue()

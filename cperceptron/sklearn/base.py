@@ -156,7 +156,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _model_for(self, X: object) -> tuple[Any, object]:
         """The model that scores X, and X as it takes it."""
         fit = self._fit or self._fitted()
-        self._check_names(X, reset=False)
+        self._check_names(X, False)
         return fit.model_for(X)  # type: ignore[no-any-return]
 
     def _check_names(self, X: object, reset: bool) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from cperceptron._data import labels, rows
 from cperceptron._linear import training, upgrades
 from cperceptron._linear.history import History
-from cperceptron._linear.options import Options
+from cperceptron._linear.options import DEFAULT, Options
 from cperceptron._linear.state import TrainingState
 from cperceptron._linear.stream import Stream
 from cperceptron._linear.training import Fit
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from cperceptron._linear.model import Model
     from cperceptron._support.records import State
 
-_DEFAULT = Options()
 _option_values = attrgetter(*Options._fields)
 
 
@@ -109,21 +108,21 @@ class PerceptronClassifier(Classifier):
     def __init__(
         self,
         *,
-        eta0: float = _DEFAULT.eta0,
-        max_iter: int = _DEFAULT.max_iter,
-        tol: float | None = _DEFAULT.tol,
-        margin: float = _DEFAULT.margin,
-        multiclass: str = _DEFAULT.multiclass,
-        keep: str = _DEFAULT.keep,
-        shuffle: bool = _DEFAULT.shuffle,
-        random_state: Any = _DEFAULT.random_state,
-        fit_intercept: bool = _DEFAULT.fit_intercept,
-        class_weight: dict[Any, float] | str | None = _DEFAULT.class_weight,
-        early_stopping: bool = _DEFAULT.early_stopping,
-        validation_fraction: float = _DEFAULT.validation_fraction,
-        n_iter_no_change: int = _DEFAULT.n_iter_no_change,
+        eta0: float = DEFAULT.eta0,
+        max_iter: int = DEFAULT.max_iter,
+        tol: float | None = DEFAULT.tol,
+        margin: float = DEFAULT.margin,
+        multiclass: str = DEFAULT.multiclass,
+        keep: str = DEFAULT.keep,
+        shuffle: bool = DEFAULT.shuffle,
+        random_state: Any = DEFAULT.random_state,
+        fit_intercept: bool = DEFAULT.fit_intercept,
+        class_weight: dict[Any, float] | str | None = DEFAULT.class_weight,
+        early_stopping: bool = DEFAULT.early_stopping,
+        validation_fraction: float = DEFAULT.validation_fraction,
+        n_iter_no_change: int = DEFAULT.n_iter_no_change,
         warm_start: bool = False,
-        n_jobs: int | None = _DEFAULT.n_jobs,
+        n_jobs: int | None = DEFAULT.n_jobs,
         verbose: int = 0,
         callback: Callable[[Any, dict[str, Any]], object] | None = None,
     ) -> None:
@@ -180,7 +179,7 @@ class PerceptronClassifier(Classifier):
         """
         fit = self._fit
         if fit is not None:
-            self._check_names(X, reset=False)
+            self._check_names(X, False)
             if classes is not None:
                 _check_same_classes(classes, fit.state.classes)
         same_options = isinstance(fit, Stream) and fit.options == _option_values(self)

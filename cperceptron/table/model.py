@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cperceptron._linear.learner import Learner
+from cperceptron._linear import upgrades
+from cperceptron._linear.model import Model
+from cperceptron._linear.state import TrainingState
 from cperceptron._support import modelfile
 from cperceptron.table.categories import UNSEEN, Categories
 from cperceptron.table.column import MISSING, Column
@@ -48,7 +50,7 @@ class TableModel:
 
     Parameters
     ----------
-    learner, preparation, labels
+    linear, preparation, labels
         Internal parts. Open a model with `cperceptron.load` instead of building one.
 
     Attributes
@@ -78,9 +80,9 @@ class TableModel:
     """
 
     def __init__(
-        self, learner: Learner, preparation: ColumnPreparation | IndexPreparation, labels: Categories
+        self, linear: Model, preparation: ColumnPreparation | IndexPreparation, labels: Categories
     ) -> None:
-        self._learner, self._preparation, self._labels = learner, preparation, labels
+        self._linear, self._preparation, self._labels = linear, preparation, labels
 
     @property
     def classes(self) -> NDArray[Any]:
@@ -128,7 +130,7 @@ class TableModel:
         >>> cperceptron.load("fruit.npz").predict({"grams": [6, 160]}).tolist()
         ['cherry', 'apple']
         """
-        return self.classes.take(self._apply(self._learner.predict, table))
+        return self.classes.take(self._apply(self._linear.predict, table))
 
     def decision_function(self, table: Any) -> NDArray[np.float64]:
         r"""Give one score a row for two classes, where above zero means the second; otherwise one a class.
@@ -147,7 +149,7 @@ class TableModel:
         >>> cperceptron.load("fruit.npz").decision_function([[6], [160]]) > 0
         array([ True, False])
         """
-        return self._apply(self._learner.decision_function, table)
+        return self._apply(self._linear.decision_function, table)
 
     def score(self, table: Any) -> float:
         r"""Give the accuracy on the rows that have a label. An unknown label counts as wrong.
@@ -190,7 +192,7 @@ class TableModel:
         >>> cperceptron.load("fruit.npz").with_missing(["unknown"]).predict([["unknown"]]).shape
         (1,)
         """
-        return TableModel(self._learner, self._preparation.with_missing(words), self._labels)
+        return TableModel(self._linear, self._preparation.with_missing(words), self._labels)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         r"""Write the model to a file that `cperceptron.load` opens.
@@ -209,24 +211,28 @@ class TableModel:
         >>> cperceptron.load("fruit.npz").save("copy.npz")
         """
         state = {"labels": self.spellings, self._preparation.state_key: self._preparation.to_state()}
-        modelfile.write(path, "table", {**state, "learner": self._learner.to_state()})
+        modelfile.write(path, "table", {**state, "model": self._linear.to_state()})
 
     def _apply(self, method: Callable[[Any], NDArray[Any]], table: Any) -> NDArray[Any]:
         return np.concatenate([method(X) for X, _ in self._preparation.batches(table, Findings())])
 
     @classmethod
-    def _from_state(cls, state: dict[str, Any]) -> TableModel:
-        learner, labels = Learner.from_state(state["learner"]), Categories(list(state["labels"]))
+    def _from_state(cls, state: dict[str, Any], version: int) -> TableModel:
+        if version == 1:
+            linear = TrainingState.from_state(upgrades.from_version_1(state["learner"])["training"]).model()
+        else:
+            linear = Model.from_state(state["model"])
+        labels = Categories(list(state["labels"]))
         preparation = (
             IndexPreparation.from_state(state["svmlight"])
             if "svmlight" in state
             else ColumnPreparation.from_state(state["columns"])
         )
-        numbered = learner.classes.tolist() == list(range(len(labels.spellings)))
-        known_classes = numbered and learner.classes.dtype.kind == "i"
-        if learner.n_features != preparation.n_features or not known_classes:
+        numbered = linear.classes.tolist() == list(range(len(labels.spellings)))
+        known_classes = numbered and linear.classes.dtype.kind == "i"
+        if linear.n_features != preparation.n_features or not known_classes:
             raise ValueError("its weights do not fit its columns and labels")
-        return cls(learner, preparation, labels)
+        return cls(linear, preparation, labels)
 
 
 def predict_batches(
@@ -237,7 +243,7 @@ def predict_batches(
     for X, labels in model._preparation.batches(table, evaluation.findings):
         for start in range(0, X.shape[0], step):
             rows = X[start : start + step]
-            predicted = model._learner.predict(rows, n_jobs)
+            predicted = model._linear.predict(rows, n_jobs)
             if labels is not None:
                 evaluation.add(predicted, labels[start : start + step], model._labels)
-            yield predicted, model._learner.decision_function(rows, n_jobs) if scores else None
+            yield predicted, model._linear.decision_function(rows, n_jobs) if scores else None

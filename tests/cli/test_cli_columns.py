@@ -131,7 +131,7 @@ def test_a_long_column_gets_its_mean_and_deviation_from_all_its_blocks(shell, mo
     values = 1e6 + np.arange(100.0) ** 2
     values[10:30] = np.nan
     shell.train([[value, "ab"[i % 2]] for i, value in enumerate(values.tolist())])
-    (feature,) = modelfile.read("model.npz")[1]["columns"]["features"]
+    (feature,) = modelfile.read("model.npz")[2]["columns"]["features"]
     assert [feature["mean"], feature["scale"]] == pytest.approx(
         [np.nanmean(values), np.nanstd(values)], 1e-12
     )

@@ -114,7 +114,8 @@ def test_a_frame_that_pandas_read_from_the_training_file_fits(tmp_path):
     ],
 )
 def test_a_damaged_file_is_refused(damage, tmp_path):
-    kind, state = modelfile.read(HERE / "fruit.npz")
+    cperceptron.load(HERE / "fruit.npz").save(tmp_path / "m")
+    _, kind, state = modelfile.read(tmp_path / "m")
     damage(state)
     modelfile.write(tmp_path / "m", kind, state)
     with pytest.raises(ValueError, match="damaged"):
