@@ -46,6 +46,10 @@ class ColumnPreparation:
     def n_features(self) -> int:
         return sum(encoder.width for encoder in self.features.values())
 
+    def feature_names(self) -> list[str]:
+        """A name for each column of the matrix, such as "grams" or "colour = red"."""
+        return [name for p, encoder in self.features.items() for name in encoder.feature_names(self.names[p])]
+
     @classmethod
     def learn(
         cls,

@@ -40,3 +40,9 @@ def test_an_encoder_may_give_any_number_of_features(monkeypatch, width, sparse):
     expected = [[-1, 2, 1, 0, 1, 0], [1, 0, 0, 0, 0, 1], [-1, 0, 0, 1, 0, 1], [1, 1, 1, 1, 1, 0]]
     assert X[:, [0, 1, 2, 3, -2, -1]].tolist() == expected
     assert np.count_nonzero(X) == np.count_nonzero(expected)
+
+
+def test_each_feature_has_a_name():
+    table = {"grams": [1, 3, 2, 4], "colour": ["red", "", "green", "red"], "y": list("nyny")}
+    preparation = prepare(in_memory(table), ExampleOptions(), Findings()).preparation
+    assert preparation.feature_names() == ["grams", "colour is missing", "colour = green", "colour = red"]

@@ -61,6 +61,9 @@ class Encoder(Protocol):
 
     def encode(self, column: Column) -> Features: ...
 
+    def feature_names(self, column: str) -> list[str]:
+        """A name for each feature, which begins with the column's."""
+
     def to_state(self) -> dict[str, Any]: ...
 
     @classmethod

@@ -52,6 +52,9 @@ class Categorical:
         rows = np.flatnonzero(codes != UNSEEN)
         return Features(np.ones(len(rows), np.float32), (rows, codes[rows]), unseen=len(codes) - len(rows))
 
+    def feature_names(self, column: str) -> list[str]:
+        return [f"{column} = {value}" if value else f"{column} is missing" for value in self.known_cells]
+
     def to_state(self) -> dict[str, Any]:
         return {"values": self.categories.spellings}
 

@@ -59,6 +59,9 @@ class Numeric:
         values[missing] = 0
         return Features(values[:, None], missing=int(np.count_nonzero(missing)))
 
+    def feature_names(self, column: str) -> list[str]:
+        return [column]
+
     def to_state(self) -> dict[str, Any]:
         return {"mean": self.mean, "scale": self.scale}
 
