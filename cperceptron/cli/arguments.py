@@ -58,8 +58,9 @@ def add_train(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("columns (each flag may be repeated)").add_argument
     many: dict[str, Any] = {"action": "append", "default": []}
     add("--ignore", metavar="COLUMN", help="leave this column out", **many)
-    add("--text", metavar="COLUMN", help="read this column as categories, even if it holds numbers", **many)
+    add("--text", metavar="COLUMN", help="read this column as text, even if it holds numbers", **many)
     add("--missing", metavar="WORD", help="also read this word or number as a missing value", **many)
+    add("--day-first", action=argparse.BooleanOptionalAction, help="whether 01/02/2024 is in February")
     _add_reading(parser)
 
     training = parser.add_argument_group("training")

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from decimal import Decimal
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -46,57 +47,73 @@ def value_counts(column: Column) -> tuple[Column, NDArray[np.int64]]:
     """The distinct cells of a column, in order of first appearance, and how often each occurs."""
     counted = pc.value_counts(column.text())
     values, counts = counted.field("values"), arrow.to_numpy(counted.field("counts"))
-    return Column(column.name, values, np.arange(len(values)), column.decimal, column.missing), counts
+    return replace(column, cells=values, rows=np.arange(len(values))), counts
 
 
 class Categories:
-    def __init__(self, spellings: list[str], missing: frozenset[str] = frozenset()) -> None:
-        """`missing` holds the words that stand for the category "", if there is one."""
-        self.spellings, self.missing = spellings, missing
-        self._exact = {_key(word): code for code, word in enumerate(spellings)}
-        loose = Counter(map(_loose, self._exact))
-        self._loose = {_loose(key): code for key, code in self._exact.items() if loose[_loose(key)] == 1}
+    """A cell is the value that it spells, or else the only one with its key, or else with its loose form."""
+
+    def __init__(
+        self, spellings: list[str], missing: frozenset[str] = frozenset(), verbatim: bool = False
+    ) -> None:
+        """`missing` holds the words for the category "". If `verbatim`, text must be spelled the same."""
+        self.spellings, self.missing, self.verbatim = spellings, missing, verbatim
+        self._by_spelling = {word: code for code, word in enumerate(spellings)}
+
+    @cached_property
+    def _by_key(self) -> dict[str, int]:
+        return _unshared(map(_key, self.spellings))
+
+    @cached_property
+    def _by_loose_form(self) -> dict[str, int]:
+        return _unshared(_loose(_key(word)) for word in self.spellings)
 
     @classmethod
     def learn(
-        cls, name: str, counts: Iterable[tuple[str, int]], missing: frozenset[str], notes: list[str]
+        cls, name: str, cells: Iterable[str], missing: frozenset[str], verbatim: bool, notes: list[str]
     ) -> Categories:
-        """Each value takes its commonest spelling, and a rare variant of a common value counts as a typo."""
-        spelled: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        for cell, n in counts:
-            word = "" if cell.strip(PADDING) in missing else _spelling(cell)
-            spelled[_key(word)][word] += n
-        variants: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        merged, apart, spellings = [], [], []
-        for key, words in spelled.items():
-            (word, _), *others = words.most_common()
-            variants[_loose(key)][word] = words.total()
-            merged += [(other, word) for other, _ in others]
-        for words in variants.values():
-            (word, most), *others = words.most_common()
-            if others and all(n * 10 < most or n == 1 < most for _, n in others):
-                merged += [(other, word) for other, _ in others]
-                spellings.append(word)
-            else:
-                apart += [(other, word) for other, _ in others]
-                spellings += words
+        """Spellings with one key become one value, under the shortest of them. If `verbatim`, none do."""
+        words = {"" if cell.strip(PADDING) in missing else _spelling(cell) for cell in cells}
+        values, lookalikes = dict[str, str](), dict[str, str]()
+        merged, apart = [], []
+        for word in sorted(words, key=lambda word: (len(word), word)):
+            key = word if verbatim else _key(word)
+            if values.setdefault(key, word) != word:
+                merged.append((word, values[key]))
+            elif not verbatim and (other := lookalikes.setdefault(_loose(key), word)) != word:
+                apart.append((word, other))
         for pairs, verdict in (merged, "was read as"), (apart, "was kept apart from"):
             if pairs:
                 more = f" (and {len(pairs) - 1:,} more like it)" if len(pairs) > 1 else ""
                 first, second = map(quoted, pairs[0])
                 notes.append(f"in column {quoted(name)}, {first} {verdict} {second}{more}")
+        spellings = list(values.values())
         numeric = all(map(PLAIN_NUMBER.fullmatch, spellings))
-        return cls(sorted(spellings, key=float) if numeric else sorted(spellings, key=_key), missing)
+        return cls(
+            sorted(spellings, key=float) if numeric else sorted(spellings, key=_key), missing, verbatim
+        )
 
     def codes(self, column: Column) -> NDArray[np.int32]:
         """Each cell's position in `spellings`, or UNSEEN."""
-        encoded = column.text().dictionary_encode()
-        if isinstance(encoded, pa.ChunkedArray):
-            encoded = encoded.combine_chunks()
-        codes = [self._code(cell, column.missing) for cell in encoded.dictionary.to_pylist()]
+        encoded = arrow.whole(column.text().dictionary_encode())
+        kind = column.cells.type
+        # A stored number or boolean has no spelling of its own.
+        verbatim = self.verbatim and not pa.types.is_primitive(kind)
+        codes = [self._code(cell, column.missing, verbatim) for cell in encoded.dictionary.to_pylist()]
         return np.array(codes, np.int32).take(arrow.to_numpy(encoded.indices))
 
-    def _code(self, cell: str, missing: tuple[str, ...]) -> int:
+    def _code(self, cell: str, missing: tuple[str, ...], verbatim: bool) -> int:
         word = cell.strip(PADDING)
-        key = "" if word in self.missing or word in missing else _key(cell)
-        return self._exact.get(key, self._loose.get(_loose(key), UNSEEN))
+        word = "" if word in self.missing or word in missing else _spelling(cell)
+        if word in self._by_spelling or verbatim:
+            return self._by_spelling.get(word, UNSEEN)
+        key = _key(word)
+        return self._by_key.get(key, self._by_loose_form.get(_loose(key), UNSEEN))
+
+
+def _unshared(forms: Iterable[str]) -> dict[str, int]:
+    """The position of each form, or UNSEEN for one that occurs twice."""
+    positions: dict[str, int] = {}
+    for position, form in enumerate(forms):
+        positions[form] = UNSEEN if form in positions else position
+    return positions

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,13 @@ class Column:
     cells: Any  # an Arrow array, whole or in chunks
     rows: NDArray[np.int64]  # each cell's row number, for messages
     decimal: str | None = "."  # None if the file is ambiguous, as with 1,234
+    decimal_known: bool = False  # the file showed its decimal mark, or the user gave it
     missing: tuple[str, ...] = ()  # the user's own words for a missing value
+
+    def __post_init__(self) -> None:
+        kind = self.cells.type
+        if pa.types.is_dictionary(kind) and pa.types.is_temporal(kind.value_type):
+            object.__setattr__(self, "cells", self.cells.cast(kind.value_type))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -57,6 +64,8 @@ class Column:
 
     def text(self) -> Any:
         """The cells as Arrow strings, with "" for a null."""
+        if self.cells.type == pa.string() and not self.cells.null_count:
+            return self.cells
         try:
             return self.cells.cast(pa.string()).fill_null(_EMPTY)
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
@@ -64,10 +73,30 @@ class Column:
                 f"column {quoted(self.name)} holds {self.cells.type}, which is neither numbers nor text"
             ) from None
 
-    def is_in(self, words: frozenset[str]) -> NDArray[np.bool_]:
+    def is_in(self, words: frozenset[str], any_case: bool = False) -> NDArray[np.bool_]:
         """Which cells are one of `words`, or of the user's words for a missing value."""
         text = pc.utf8_trim(self.text(), PADDING)
-        return arrow.to_numpy(pc.is_in(text, arrow.strings([*words, *self.missing])))
+        return arrow.to_numpy(
+            pc.is_in(pc.utf8_lower(text) if any_case else text, _word_set(words, self.missing, any_case))
+        )
+
+    def starts_with_word(self) -> bool:
+        """A quick sign that the column is not all numbers."""
+        first = self.cells[0].as_py() if pa.types.is_string(self.cells.type) and len(self) else None
+        word = (first or "").strip(PADDING).lower()
+        is_missing = word in MISSING_NUMBER or word in map(str.lower, self.missing)
+        return not (is_missing or re.match(NUMBER[self.decimal or "."], word))
+
+    def with_decimal(self, usual: str | None) -> Column:
+        """With the decimal mark that the cells show, or else the `usual` one, unless it is known already."""
+        kind = self.cells.type
+        if self.decimal_known or pa.types.is_primitive(kind) or pa.types.is_decimal(kind):
+            return self
+        text = pc.utf8_trim(self.text(), PADDING)
+        point, comma = (arrow.matches(text, NUMBER[mark]) for mark in ".,")
+        if mark := "." if (point & ~comma).any() else "," if (comma & ~point).any() else usual:
+            return replace(self, decimal=mark, decimal_known=True)
+        return replace(self, decimal=None) if (point & arrow.matches(text, ",")).any() else self
 
     def parse(self) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         """The cells as numbers, with NaN where there is none, and the positions of those that hold words."""
@@ -89,8 +118,8 @@ class Column:
 
     def _parse_text(self) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         text = pc.utf8_trim(self.text(), PADDING)
-        is_number = pc.match_substring_regex(text, NUMBER[self.decimal or "."])
-        plain = pc.if_else(is_number, text, _NULL)
+        is_number = arrow.matches(text, NUMBER[self.decimal or "."])
+        plain = pc.if_else(arrow.from_numpy(is_number), text, _NULL)
         if self.decimal == ",":
             plain = pc.replace_substring(pc.replace_substring(plain, ".", ""), ",", ".")
         try:
@@ -98,8 +127,8 @@ class Column:
         except pa.ArrowInvalid:
             plain = pc.replace_substring_regex(plain, _THOUSANDS["."], "")
             values = pc.replace_substring(plain, "\N{MINUS SIGN}", "-").cast(pa.float64())
-        others = np.flatnonzero(~arrow.to_numpy(is_number))
-        missing = arrow.strings([*MISSING_NUMBER, *map(str.lower, self.missing)])
+        others = np.flatnonzero(~is_number)
+        missing = _word_set(MISSING_NUMBER, self.missing, True)
         is_missing = pc.is_in(pc.utf8_lower(text.take(arrow.from_numpy(others))), missing)
         return arrow.to_numpy(values), others[~arrow.to_numpy(is_missing)]
 
@@ -109,7 +138,7 @@ class Column:
         if len(words):
             raise NotANumberError(f"{self.describe(words[0])} is not a number")
         if self.decimal is None:
-            marked = arrow.to_numpy(pc.match_substring_regex(self.text(), "[0-9][.,]"))
+            marked = arrow.matches(self.text(), "[0-9][.,]")
             if marked.any():
                 raise ValueError(
                     f"{self.describe(marked.argmax())} could have a decimal mark or a thousands separator; "
@@ -118,3 +147,8 @@ class Column:
         if (infinite := np.isinf(values)).any():
             raise NotANumberError(f"{self.describe(infinite.argmax())} is not a finite number")
         return values
+
+
+@lru_cache(16)
+def _word_set(words: frozenset[str], more: tuple[str, ...], lower: bool) -> Any:
+    return arrow.strings(word.lower() if lower else word for word in (*words, *more))

@@ -32,6 +32,7 @@ class ExampleOptions:
     ignore: Sequence[str] = ()
     text: Sequence[str] = ()
     missing: Sequence[str] = ()
+    day_first: bool | None = None  # how to read 01/02/2024, if the dates do not show
     holdout: float | None = None
     random_state: int = 0
 
@@ -64,7 +65,9 @@ def _from_table(table: Table, options: ExampleOptions, findings: Findings) -> Ex
     y = classes.codes(labels)
     training = _split(y, options)
     by_position = dict(zip(positions, columns, strict=True))
-    preparation = ColumnPreparation.learn(table, label, by_position, text, training, findings)
+    preparation = ColumnPreparation.learn(
+        table, label, by_position, text, training, findings, len(classes.spellings), options.day_first
+    )
     _check_size(preparation.n_features, classes)
     X = preparation.matrix([by_position[position] for position in preparation.features], findings)
     return Examples(X, y, training, classes, preparation)

@@ -1,4 +1,4 @@
-"""Reads a whole table for training, keeping numeric columns as float64 and the others as text."""
+"""Reads a whole table for training: numeric columns as float64, times as stored, and the rest as text."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def gather(
             batch = [column[~unlabelled] for column in batch] if unlabelled.any() else batch
             rows = batch[0].rows  # one array for all the columns, to save memory
             cells = (_numbers_or_text(c, p in text) for c, p in zip(batch, positions, strict=True))
-            kept = [Column(c.name, x, rows, c.decimal, missing) for c, x in zip(batch, cells, strict=True)]
+            kept = [replace(c, cells=x, rows=rows) for c, x in zip(batch, cells, strict=True)]
             return kept, int(unlabelled.sum())
 
         batches, labels, findings.unlabelled = [], set(), 0
@@ -63,7 +63,9 @@ def gather(
 
 
 def _numbers_or_text(column: Column, as_text: bool) -> Any:
-    if column.decimal and not as_text:
+    if pa.types.is_temporal(column.cells.type) and not as_text:
+        return column.cells
+    if column.decimal and not as_text and not column.starts_with_word():
         values, words = column.parse()
         if not len(words):
             return arrow.from_numpy(values)
@@ -72,8 +74,9 @@ def _numbers_or_text(column: Column, as_text: bool) -> Any:
 
 def _without_totals(columns: list[Column], findings: Findings) -> list[Column]:
     for column in columns:
-        last = column.cells[-1].as_py()
-        is_total = isinstance(last, str) and last.strip(" :").lower() in _TOTALS
+        is_total = (
+            column.cells.type == pa.string() and column.cells[-1].as_py().strip(" :").lower() in _TOTALS
+        )
         if is_total and column.cells.index(column.cells[-1]).as_py() == len(column) - 1 > 1:
             findings.notes.append(f"row {column.rows[-1]} was skipped as a row of totals")
             return [column[:-1] for column in columns]

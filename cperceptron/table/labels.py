@@ -38,8 +38,7 @@ def learn_classes(column: Column, as_text: bool, notes: list[str]) -> Categories
         if words.any() and counts[words].max() == 1 and counts[~words].sum() > 3 * words.sum():
             stray = int(np.isnan(column.parse()[0]).argmax())
             raise NotANumberError(f"{column.describe(stray)} is not a number, though the other labels are")
-    cells = zip(distinct.cells.to_pylist(), counts.tolist(), strict=True)
-    classes = Categories.learn(column.name, cells, frozenset(), notes)
+    classes = Categories.learn(column.name, distinct.cells.to_pylist(), frozenset(), as_text, notes)
     if len(classes.spellings) < 2:
         raise ValueError(f"{label} holds only {quoted(classes.spellings[0])}; training needs two classes")
     sizes = np.bincount(classes.codes(distinct), counts)

@@ -211,7 +211,11 @@ class TableModel:
         >>> cperceptron.load("fruit.npz").save("copy.npz")
         """
         state = {"labels": self.spellings, self._preparation.state_key: self._preparation.to_state()}
-        modelfile.write(path, "table", {**state, "model": self._linear.to_state()})
+        modelfile.write(
+            path,
+            "table",
+            {**state, "verbatim_labels": self._labels.verbatim, "model": self._linear.to_state()},
+        )
 
     def _apply(self, method: Callable[[Any], NDArray[Any]], table: Any) -> NDArray[Any]:
         return np.concatenate([method(X) for X, _ in self._preparation.batches(table, Findings())])
@@ -222,7 +226,7 @@ class TableModel:
             linear = TrainingState.from_state(upgrades.from_version_1(state["learner"])["training"]).model()
         else:
             linear = Model.from_state(state["model"])
-        labels = Categories(list(state["labels"]))
+        labels = Categories(list(state["labels"]), verbatim=bool(state.get("verbatim_labels")))
         preparation = (
             IndexPreparation.from_state(state["svmlight"])
             if "svmlight" in state

@@ -59,15 +59,18 @@ class ColumnPreparation:
         text: set[int],
         training: NDArray[np.bool_] | None,
         findings: Findings,
+        n_classes: int,
+        day_first: bool | None,
     ) -> ColumnPreparation:
         def learn(position: int) -> tuple[Encoder | LeftOut, list[str]]:
-            whole = columns[position]
             column = TrainingColumn(
-                whole,
-                whole if training is None else whole[training],
+                columns[position],
+                training,
                 table.header[position] if table.header else None,
                 as_text=position in text,
                 may_number_rows=position == 0 and len(columns) > 1,
+                n_scores=n_classes if n_classes > 2 else 1,
+                day_first=day_first,
             )
             return encoders.learn(column), column.notes
 

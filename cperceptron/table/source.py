@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from cperceptron.table.column import Column
 from cperceptron.table.messages import listing, quoted
@@ -84,7 +85,7 @@ def arrow_table(
     header: list[str],
     read: Callable[[Sequence[int]], Iterator[Sequence[Any]]],
     first_row: int,
-    decimal: str = ".",
+    decimal: str | None = None,
 ) -> Table:
     """A table over typed Arrow arrays, which `read` gives batch by batch."""
 
@@ -92,7 +93,10 @@ def arrow_table(
         row = first_row
         for arrays in read(positions):
             rows = np.arange(row, row := row + len(arrays[0]))
-            yield [Column(table.names[p], a, rows, decimal) for p, a in zip(positions, arrays, strict=True)]
+            yield [
+                Column(table.names[p], cells, rows, decimal or ".", decimal is not None)
+                for p, cells in zip(positions, arrays, strict=True)
+            ]
 
     table = Table([name.strip() for name in header], len(header), len(header), batches)
     return table
@@ -117,20 +121,22 @@ def in_memory(data: Any) -> Table:
     if not columns or not len(columns[0]):
         raise ValueError("the table has no rows")
 
-    def read(positions: Sequence[int]) -> Iterator[list[Any]]:
-        yield [_arrow(columns[position]) for position in positions]
+    def batches(positions: Sequence[int]) -> Iterator[list[Column]]:
+        rows = np.arange(len(columns[0]))
+        yield [_column(table.names[position], columns[position], rows) for position in positions]
 
     # pandas numbers the columns of a frame that has no names.
     named = names != list(range(len(names)))
-    table = arrow_table([str(name) for name in names] if named else [""] * len(columns), read, 0)
-    table.header = table.header if named else None
+    header = [str(name).strip() for name in names] if named else None
+    table = Table(header, len(columns), len(columns), batches)
     return table
 
 
-def _arrow(column: Any) -> Any:
-    if isinstance(column, pa.Array | pa.ChunkedArray):
-        return column
+def _column(name: str, cells: Any, rows: NDArray[np.int64]) -> Column:
+    if isinstance(cells, pa.Array | pa.ChunkedArray):
+        return Column(name, cells, rows)
     try:
-        return pa.array(column, from_pandas=True)
+        return Column(name, pa.array(cells, from_pandas=True), rows)
     except (pa.ArrowInvalid, pa.ArrowTypeError):  # numbers and words in one column
-        return pa.array([None if cell is None else str(cell) for cell in column], pa.string())
+        text = pa.array([None if cell is None else str(cell) for cell in cells], pa.string())
+        return Column(name, text, rows, decimal_known=True)  # Python writes its numbers with a point

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import cperceptron
 from cperceptron._support import modelfile
 from cperceptron.table import examples
 from cperceptron.table.encoders import numeric
@@ -47,13 +48,13 @@ def test_a_stray_cell_is_named(shell, houses, cell, row):
     assert "--missing" in error
 
 
-@pytest.mark.parametrize("dress", ["{} kg", "${}", "({})", "{}-", "{}%", "<{}"])
+@pytest.mark.parametrize("dress", ["({})", "{}-", "<{}"])
 def test_formatted_numbers_do_not_become_categories(shell, houses, dress):
     assert "row 2, column 'x'" in shell.train_error(with_column(houses, "x", dress.format))
 
 
-@pytest.mark.parametrize("form", ["2024-01-{:02}", "{:02}.01.2024", "1/{}/2024", "1.2.{}", "A{}"])
-def test_dates_and_codes_are_text(shell, houses, form):
+@pytest.mark.parametrize("form", ["1.2.{}", "A{}", "{}-40-77", "{}-20"])
+def test_codes_are_text(shell, houses, form):
     assert shell.train(with_column(houses, "x", lambda i: form.format(i % 15 + 1)))["text_columns"]["x"] == 15
 
 
@@ -77,11 +78,82 @@ def test_a_few_numbers_and_words_are_categories(shell, houses):
     assert "mixes numbers and words" in report["notes"][0]
 
 
-def test_a_typo_joins_its_value_but_two_common_spellings_stay_apart(shell):
-    report = shell.train([[i, "yes" if i else "Yes."] for i in range(20)] + [[-1, "no"]] * 9, "--no-header")
-    assert report["classes"] == ["no", "yes"]
-    assert "'Yes.' was read as 'yes'" in report["notes"][0]
-    assert shell.train([[i % 2, "aA"[i % 2]] for i in range(20)])["classes"] == ["A", "a"]
+@pytest.mark.parametrize("flags", [[], ["--text", "y"]])
+@pytest.mark.parametrize("n_rare", [1, 2, 30])
+@pytest.mark.parametrize("pair", [("1.1", "1.10"), ("1.10", "1.1"), ("a", "A"), ("yes", "yes."), ("7", "07")])
+def test_labels_that_look_alike_are_two_classes_however_rare(shell, pair, n_rare, flags):
+    rows = [["x", "y"], *[[0, pair[0]]] * 30, *[[1, pair[1]]] * n_rare]
+    report = shell.train(rows, *flags)
+    assert sorted(report["classes"]) == sorted(pair)
+    assert any("kept apart" in note for note in report["notes"]) != bool(flags)
+
+
+@pytest.mark.parametrize("n_long", [1, 30])
+@pytest.mark.parametrize("pair", [("1", "1.0"), ("a b", "a  b"), ("\xe9", "e\u0301")])
+def test_one_value_takes_its_shortest_spelling_unless_it_is_declared_text(shell, pair, n_long):
+    rows = [["x", "y"], *[[1, pair[1]]] * n_long, *[[0, pair[0]]] * 5, *[[2, "9"]] * 5]
+    assert set(shell.train(rows)["classes"]) == {pair[0], "9"}
+    assert set(shell.train(rows, "--text", "y")["classes"]) == {*pair, "9"}
+
+
+def test_a_new_spelling_is_matched_loosely_unless_the_column_is_declared_text(shell):
+    rows, new = [["x", "y"], *[["red", "a"], ["blue", "b"]] * 5], "x,y\nRED,A\nBlue,b\n"
+    shell.train(rows)
+    assert "(2 of 2 rows)" in shell.predict(new).err
+    shell.train(rows, "--text", "x", "--text", "y")
+    notes = shell.predict(new).err
+    assert "2 in 'x'" in notes
+    assert "1 row had a label that the model does not know" in notes
+
+
+def test_a_rare_value_is_not_taken_for_a_common_one_that_looks_like_it(shell):
+    rows = [["x", "y"], *([f"v{i % 30}", i % 2] for i in range(120)), ["V0", 1], ["w", 1]]
+    assert shell.train(rows)["text_columns"] == {"x": 31}
+
+
+@pytest.mark.parametrize("form", ["{:+}%", "{}W", "{}GB", "{} kg", "${}", "{} \N{DEGREE SIGN}C", "{} km/h"])
+@pytest.mark.parametrize("n_values", [4, 60])
+def test_numbers_with_one_unit_train_as_the_bare_numbers_do(shell, houses, form, n_values):
+    def scores(form):
+        rows = with_column(houses, "x", lambda i: form.format(i % n_values - 2.5) if i else "NA")
+        assert "x" in shell.train(rows)["numeric_columns"]
+        return shell.predict(rows, "--scores").out
+
+    assert scores(form) == scores("{}")
+
+
+@pytest.mark.parametrize(
+    ("form", "stray"),
+    [("{}GB", "1TB"), ("{}.4W", "1.2kW"), ("+{}%", "0.5"), ("${}", "£5"), ("{}kg", "heavy")],
+)
+def test_a_cell_with_another_unit_is_named(shell, houses, form, stray):
+    rows = with_column(houses, "x", form.format)
+    shell.train(rows)
+    rows[7][0] = stray
+    assert f"row 8, column 'x': '{stray}'" in shell.predict_error(rows)
+    assert f"row 8, column 'x': '{stray}'" in shell.train_error(rows)
+
+
+def test_a_few_multiples_of_a_unit_are_an_error_but_ordinals_are_categories(shell, houses):
+    assert "'1TB'" in shell.train_error(with_column(houses, "x", lambda i: ["60GB", "500GB", "1TB"][i % 3]))
+    report = shell.train(with_column(houses, "x", lambda i: ["1st", "2nd", "3rd"][i % 3]))
+    assert report["text_columns"]["x"] == 3
+
+
+@pytest.mark.parametrize("unit", ["", " €"])
+def test_a_decimal_mark_in_doubt_is_the_training_files(shell, unit):
+    values = ["5.222,30", "9.100,50", "7.000,25", "120,75", "480,10", "300,00"]
+    shell.train("x\ty\n" + "".join(f"{x}{unit}\t{'ab'[i > 2]}\n" for i, x in enumerate(values)))
+    assert shell.predict(f"x\n8.500{unit}\n7.200{unit}\n450{unit}\n", "--header").out.split()[1:] == [
+        "a",
+        "a",
+        "b",
+    ]
+    assert shell.predict("x\n8.500\n7.25\n").out.split()[1:] == ["b", "b"]  # this file shows its own
+    assert shell.predict("x\n8.500\n", "--decimal", ".").out.split()[1:] == ["b"]
+    model = cperceptron.load("model.npz")
+    assert model.predict({"x": ["8.500", "450"]}).tolist() == ["a", "b"]
+    assert model.predict({"x": [8.125, "450"]}).tolist() == ["b", "b"]
 
 
 @pytest.mark.parametrize(

@@ -104,9 +104,14 @@ def test_a_missing_code_with_a_decimal_comma(shell):
     assert shell.train(table, "--missing=-99,9")["missing_values"] == {"x": 1}
 
 
-@pytest.mark.parametrize("form", ["R$ {}.50", "USD {}", "₹{}", "1,{},000", "{}\N{NO-BREAK SPACE}€"])
+@pytest.mark.parametrize("form", ["R$ {}.50", "USD {}", "₹{}", "{}\N{NO-BREAK SPACE}€"])
 def test_money_is_not_dropped_as_identifiers(shell, form):
     rows = [["pay", "age", "y"], *([form.format(n), n % 7, n % 2] for n in range(10, 50))]
+    assert shell.train(joined(rows, "\t"))["numeric_columns"] == ["pay", "age"]
+
+
+def test_numbers_in_an_unknown_grouping_are_not_dropped_as_identifiers(shell):
+    rows = [["pay", "age", "y"], *([f"1,{n},000", n % 7, n % 2] for n in range(10, 50))]
     assert "row 2, column 'pay'" in shell.train_error(joined(rows, "\t"))
 
 

@@ -165,7 +165,7 @@ AMBIGUOUS = {
     "--separator space": ("red big a\nblue big b\n" * 2, 4),
     "--header": (text([["a", "length"], *(["ab"[i > 5], str(i)] for i in range(10))]), 10),
     "--no-header": ("red,a\nblue,b\n", 2),
-    "--no-quotes": ('a\t"hi\n' + "a\tho\nb\thum\n" * 4 + 'b\tso" he said\n', 10),
+    "--no-quotes": ('a,"hi\n' + "a,ho\nb,hum\n" * 4 + 'b,so" he said\n', 10),
     "--skip-rows 1": ("a,b\n" + "1,2,a\n2,1,b\n" * 3, 6),
 }
 
@@ -250,6 +250,11 @@ def test_any_few_rows_get_their_own_predictions_or_a_question(shell, seed):
                 assert result.out.splitlines()[1:] == expected[start : start + n], (some, result.err)
 
 
+def test_quotes_that_enclose_nothing_are_characters_between_tabs(shell):
+    rows = 'a\t"hi\n' + "a\tho\nb\thum\n" * 4 + 'b\tso" he said\n'
+    assert shell.train(rows, "--label", "1")["rows"] == 10
+
+
 def test_parquet_types(shell):
     columns = {
         "tags": [[1], [2], [], [3]],
@@ -263,6 +268,6 @@ def test_parquet_types(shell):
     assert "column 'tags' holds list" in shell.train_error(file.getvalue())
     report = shell.train(file.getvalue(), "--ignore", "tags")
     assert report["numeric_columns"] == ["n", "money"]
-    assert report["text_columns"] == {"day": 2}
+    assert report["time_columns"] == {"day": 3}
     assert report["left_out"] == {"tags": "ignored", "void": "empty"}
     assert report["classes"] == ["false", "true"]

@@ -72,7 +72,7 @@ def test_a_bad_line_is_named(shell, line, message):
 
 def test_formats_are_not_mistaken_for_each_other(shell):
     times = "1\t12:30\ta\n2\t12:45\tb\n" * 3
-    assert shell.train(times)["text_columns"] == {"2": 2}
+    assert shell.train(times)["time_columns"] == {"2": 1}
     assert "trained on a table" in shell.predict_error(ROWS)
     shell.train(ROWS)
     assert "is not 'label index:value" in shell.predict_error(times)

@@ -5,9 +5,11 @@ from typing import Any
 from cperceptron.table.encoders.base import Encoder, LeftOut, TrainingColumn
 from cperceptron.table.encoders.categorical import Categorical
 from cperceptron.table.encoders.numeric import Numeric
+from cperceptron.table.encoders.temporal import Temporal
+from cperceptron.table.encoders.words import Words
 
 # A column goes to the first kind that accepts it. The last accepts any.
-KINDS: tuple[type[Encoder], ...] = (Numeric, Categorical)
+KINDS: tuple[type[Encoder], ...] = (Temporal, Words, Numeric, Categorical)
 
 
 def learn(column: TrainingColumn) -> Encoder | LeftOut:

@@ -3,22 +3,53 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from cperceptron.table.column import Column
+from cperceptron.table import arrow
+from cperceptron.table.categories import value_counts
+from cperceptron.table.column import MISSING_NUMBER, PADDING, Column
+
+_SAMPLE = 200
 
 
 @dataclass(frozen=True)
 class TrainingColumn:
     whole: Column  # with the held-out rows, which may decide its kind and nothing else
-    training: Column
+    is_training: NDArray[np.bool_] | None  # None if no row is held out
     header: str | None
     as_text: bool  # the user said that it does not hold numbers
     may_number_rows: bool  # it is the table's first column, and not its only feature
     notes: list[str] = field(default_factory=list)  # for the user; an encoder may add to them
+    n_scores: int = 1  # the weights that each feature needs
+    day_first: bool | None = None  # how the user said to read 01/02/2024
+
+    @cached_property
+    def training(self) -> Column:
+        return self.training_part(self.whole)
+
+    def training_part(self, whole: Column) -> Column:
+        return whole if self.is_training is None else whole[self.is_training]
+
+    @cached_property
+    def distinct(self) -> tuple[Column, NDArray[np.int64]]:
+        """The distinct cells of the whole column, and how often each occurs."""
+        return value_counts(self.whole)
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """Distinct cells from all over a column of text, without missing ones. Empty for other types."""
+        if self.whole.cells.type != pa.string():
+            return []
+        cells = self.distinct[0].cells
+        if len(cells) > _SAMPLE:
+            cells = cells.take(arrow.from_numpy(np.arange(_SAMPLE) * len(cells) // _SAMPLE))
+        words = (cell.strip(PADDING) for cell in cells.to_pylist())
+        return [w for w in words if w.lower() not in MISSING_NUMBER and w not in self.whole.missing]
 
 
 class LeftOut(StrEnum):

@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from cperceptron.table import arrow
 from cperceptron.table.categories import FEW_VALUES, UNSEEN, Categories, value_counts
 from cperceptron.table.column import MISSING, Column
 from cperceptron.table.encoders.base import Features, LeftOut, TrainingColumn
@@ -34,18 +33,23 @@ class Categorical:
 
     @classmethod
     def learn(cls, column: TrainingColumn) -> Self | LeftOut:
-        distinct, counts = value_counts(column.training)
-        present = ~distinct.is_in(MISSING)
-        kept = np.argsort(-counts, kind="stable")[:MAX_INDICATORS]
-        if present.sum() > FEW_VALUES:
-            kept = kept[counts[kept] >= MIN_ROWS]
-            if counts[present & (counts >= MIN_ROWS)].sum() * 10 < counts[present].sum():
+        distinct, counts = column.distinct if column.is_training is None else value_counts(column.training)
+        kept = np.ones(len(counts), bool)
+        if len(counts) > FEW_VALUES and (present := ~distinct.is_in(MISSING)).sum() > FEW_VALUES:
+            kept = counts >= MIN_ROWS
+            if counts[present & kept].sum() * 10 < counts[present].sum():
                 return LeftOut.IDENTIFIERS
-        cells = distinct.cells.take(arrow.from_numpy(kept)).to_pylist()
-        pairs = zip(cells, counts[kept].tolist(), strict=True)
-        categories = Categories.learn(distinct.name, pairs, MISSING | set(distinct.missing), column.notes)
-        is_constant = len(categories.spellings) == 1 and len(kept) == len(counts)
-        return LeftOut.CONSTANT if is_constant else cls(categories)
+            kept[np.argsort(-counts, kind="stable")[MAX_INDICATORS:]] = False
+
+        def categories_of(cells: Column, notes: list[str]) -> Categories:
+            missing = MISSING | set(cells.missing)
+            return Categories.learn(cells.name, cells.cells.to_pylist(), missing, column.as_text, notes)
+
+        if not kept.all():
+            # Without an indicator of its own, a rare "A" would be taken for a common "a".
+            kept |= categories_of(distinct[kept], []).codes(distinct) != UNSEEN
+        categories = categories_of(distinct if kept.all() else distinct[kept], column.notes)
+        return LeftOut.CONSTANT if len(categories.spellings) == 1 and kept.all() else cls(categories)
 
     def encode(self, column: Column) -> Features:
         codes = self.categories.codes(column)
@@ -56,11 +60,11 @@ class Categorical:
         return [f"{column} = {value}" if value else f"{column} is missing" for value in self.known_cells]
 
     def to_state(self) -> dict[str, Any]:
-        return {"values": self.categories.spellings}
+        return {"values": self.categories.spellings, "verbatim": self.categories.verbatim}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(Categories(list(state["values"]), MISSING))
+        return cls(Categories(list(state["values"]), MISSING, bool(state.get("verbatim"))))
 
     @staticmethod
     def summarise(widths: dict[str, int]) -> dict[str, int]:

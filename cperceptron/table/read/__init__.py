@@ -73,7 +73,7 @@ def _read(
 ) -> Table | SparseRows:
     start = _start(path)
     if options.format == "parquet" or (options.format is None and re.match(rb"PAR1[^ -~\t\r\n]", start)):
-        return parquet.read(path, options.decimal or ".")
+        return parquet.read(path, options.decimal)
     if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise ValueError("this is a workbook or a zip archive; save the table as CSV, or unpack it")
     path = as_utf8(path, folder / "text", options.encoding, notes)

@@ -7,7 +7,7 @@ import csv
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -55,6 +55,8 @@ def read(path: Path, copy: Path, options: ReadOptions, hints: Hints, notes: list
         with copy.open("w", encoding="utf-8", newline="") as file:
             file.writelines(_GAP.sub(lambda gap: gap[1] or " ", line.strip()) + "\n" for line in _lines(path))
         path, sample = copy, _sample(copy, skipped)
+    if separator == "\t" and _is_plain_tsv(sample):
+        options = replace(options, quotes=False)
     quoting = csv.QUOTE_MINIMAL if options.quotes else csv.QUOTE_NONE
     dialect: dict[str, Any] = {"delimiter": separator, "quoting": quoting}
     reader = csv.reader(sample, **dialect)
@@ -72,13 +74,15 @@ def read(path: Path, copy: Path, options: ReadOptions, hints: Hints, notes: list
     marked = (x for x in islice(_lines(path), first_line, None) if ("," in x or "." in x) and _MARKED(x))
     later = islice(csv.reader(marked, **dialect), 1000 if separator != "," else 0)
     decimals = (
-        [options.decimal] * layout.width if options.decimal else decimal_marks(layout, later, separator)
+        [(options.decimal, True)] * layout.width
+        if options.decimal
+        else decimal_marks(layout, later, separator)
     )
     body = _Body(path, first_line, first_row, layout, separator, options.quotes, spanning is not None)
 
     def batches(positions: Sequence[int]) -> Iterator[list[Column]]:
         for cells, rows in body.batches():
-            yield [Column(table.names[p], cells.column(p), rows, decimals[p]) for p in positions]
+            yield [Column(table.names[p], cells.column(p), rows, *decimals[p]) for p in positions]
         table.first_skipped_row = body.first_skipped_row
 
     table = Table(layout.header, layout.width, layout.filled_width, batches)
@@ -110,6 +114,18 @@ def _separator(sample: list[str], least_cells: int) -> str:
     late = [line.split() for line in sample[len(sample) // 2 :][:50] if line.strip()]
     spaced = all(len(cells) >= least_cells and any(map(PLAIN_NUMBER.fullmatch, cells)) for cells in late)
     return " " if spaced and not re.search("[;,|]", "".join(filled[len(filled) // 2 :])) else ","
+
+
+def _is_plain_tsv(sample: list[str]) -> bool:
+    """Whether each line is a row, and quotes cannot be enclosing the cells, as in many files of text."""
+    if len({line.count("\t") for line in sample if line.strip()}) > 1:
+        return False
+    try:
+        for _ in csv.reader(sample, delimiter="\t", strict=True):
+            pass
+    except csv.Error:
+        return True
+    return False
 
 
 @dataclass

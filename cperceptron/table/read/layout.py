@@ -203,10 +203,11 @@ def _header(
     return at if verdict else None
 
 
-def decimal_marks(layout: Layout, later: Iterable[Record], separator: str) -> list[str | None]:
+def decimal_marks(layout: Layout, later: Iterable[Record], separator: str) -> list[tuple[str | None, bool]]:
     """Each column's decimal mark: the one its numbers show, or else the one the other columns show.
 
     `later` is read only if the first rows show none. None stands for a column that could have either.
+    With each mark comes whether the file showed it.
     """
     rows = layout.body
     if not any(map(_shown_mark, zip(*rows, strict=True))):
@@ -220,7 +221,7 @@ def decimal_marks(layout: Layout, later: Iterable[Record], separator: str) -> li
         return ("," in cell or ("." in cell and separator == ";")) and is_number(cell)
 
     return [
-        mark or common or (None if any(map(is_ambiguous, cells)) else ".")
+        (mark or common or (None if any(map(is_ambiguous, cells)) else "."), bool(mark or common))
         for mark, cells in zip(shown, columns, strict=True)
     ]
 

@@ -12,7 +12,7 @@ from cperceptron.table.source import Table, arrow_table
 _BATCH_CELLS = 2**20
 
 
-def read(path: Path, decimal: str) -> Table:
+def read(path: Path, decimal: str | None) -> Table:
     import pyarrow.parquet as pq
 
     @contextmanager

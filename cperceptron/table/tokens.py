@@ -1,0 +1,46 @@
+"""Splits texts into words, in Arrow's kernels."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from cperceptron.table import arrow
+
+# Scripts written without spaces. Both Arrow and Python's re read these ranges.
+IDEOGRAPHS = "\u3005-\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+# Thai, Lao and Tibetan; Myanmar; Khmer; kana
+UNSPACED_LETTERS = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff"
+_LETTER = rf"[^\pP\pS\pZ\pC{IDEOGRAPHS}{UNSPACED_LETTERS}]"
+_TOKEN = rf"{_LETTER}+(?:'[a-z]+)*|\S\pM*"
+
+
+class Tokens(NamedTuple):
+    words: Any  # the distinct words, as Arrow strings
+    codes: NDArray[np.int32]  # each token's position in `words`, text after text
+    rows: NDArray[np.int32]  # each token's text
+
+
+def tokenise(texts: Any) -> Tokens:
+    """A word is a run of letters and digits, in lower case. Any other character stands alone."""
+    pieces = pc.ascii_split_whitespace(arrow.whole(texts.cast(pa.large_string())))
+    # Splitting at spaces is quick. The slow steps then see each distinct piece only once.
+    distinct = pieces.flatten().dictionary_encode()
+    split = _split(distinct.dictionary)
+    words = split.flatten().dictionary_encode()
+    by_piece = pa.ListArray.from_arrays(split.offsets, words.indices).take(distinct.indices)
+    codes = arrow.to_numpy(by_piece.flatten())
+    lengths = np.diff(arrow.to_numpy(by_piece.offsets)[arrow.to_numpy(pieces.offsets)])
+    rows = np.repeat(np.arange(len(texts), dtype=np.int32), lengths)
+    real = (arrow.to_numpy(pc.binary_length(words.dictionary)) > 0)[codes]
+    return Tokens(words.dictionary, codes[real], rows[real])
+
+
+def _split(pieces: Any) -> Any:
+    pieces = pc.utf8_lower(pc.utf8_normalize(pieces, "NFKD"))
+    pieces = pc.replace_substring(pieces, "\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    mixed = pc.invert(pc.ascii_is_alpha(pieces))
+    spaced = pc.replace_substring_regex(pieces.filter(mixed), _TOKEN, r"\0 ")
+    return pc.utf8_split_whitespace(pc.replace_with_mask(pieces, mixed, pc.utf8_trim_whitespace(spaced)))
