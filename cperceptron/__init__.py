@@ -28,6 +28,6 @@ __all__ = [
 
 def __getattr__(name: str) -> ModuleType:
     # These need extras, so they load on first use.
-    if name in ("plot", "sklearn", "dask"):
+    if name in ("plot", "sklearn", "dask", "table"):
         return import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

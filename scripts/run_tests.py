@@ -15,7 +15,8 @@ import pytest
 import cperceptron
 
 ROOT = Path(__file__).resolve().parent.parent
-OPTIONAL = "chardet dask distributed matplotlib pandas polars pyarrow scipy sklearn tqdm"
+OPTIONAL = """arff chardet dask distributed matplotlib openpyxl pandas polars pyarrow python_calamine scipy
+sklearn tqdm"""
 ABSENT = {name for name in OPTIONAL.split() if find_spec(name) is None}
 
 

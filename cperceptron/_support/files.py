@@ -19,6 +19,10 @@ _NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)  # Writing raises these wit
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path`, and its permissions, once it is complete and on disk."""
+    if (descriptor := _descriptor(os.fspath(path))) is not None:
+        with open(descriptor, "wb", closefd=False) as stream:  # Opening it anew would undo the shell's >>.
+            yield stream
+        return
     try:
         mode = os.stat(os.fspath(path)).st_mode
     except FileNotFoundError:
@@ -44,3 +48,15 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         if isinstance(error, OSError) and (error.filename == temporary or error.errno in _NO_ROOM):
             raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
         raise
+
+
+def _descriptor(path: str) -> int | None:
+    """The open file that a path such as /dev/stdout or /dev/fd/3 stands for."""
+    while os.path.exists(path):  # which a loop of links does not
+        folder, name = os.path.split(path)
+        if name.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
+            return int(name)
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return None

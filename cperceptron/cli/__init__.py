@@ -8,7 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from cperceptron import __version__
 from cperceptron._support.extras import require
@@ -27,6 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, summary, add_arguments in [
         ("train", "train a model on a table or an svmlight file", arguments.add_train),
         ("predict", "write a model's prediction for each row of a file", arguments.add_predict),
+        ("explain", "list the features that count most for each class", arguments.add_explain),
         ("demo", "check the documented example and run the two classic experiments", demo.add_arguments),
     ]:
         add_arguments(commands.add_parser(name, help=summary, description=f"{summary.capitalize()}."))
@@ -37,15 +38,17 @@ def _run(args: argparse.Namespace) -> int:
     if args.command == "demo":
         return demo.run(args)
     require("pyarrow", "cli")
-    from cperceptron.cli import predict, train
+    from cperceptron.cli import explain, predict, train
 
-    return train.run(args) if args.command == "train" else predict.run(args)
+    return {"train": train.run, "predict": predict.run, "explain": explain.run}[args.command](args)
 
 
 def _configure_process() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary files are removed
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # Always with a buffer: without one (python -u), a write that is cut short raises nothing.
+        how: dict[str, Any] = {"encoding": sys.stdout.encoding, "errors": "backslashreplace"}
+        sys.stdout = open(sys.stdout.fileno(), "w", closefd=False, **how)  # noqa: SIM115
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -57,14 +60,23 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # the reader, such as `head`, has all it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _flush_or_discard()
         return 141
     except KeyboardInterrupt:
         message, status = "interrupted", 130
     except Exception as error:
         message, status = f"error: {arguments.with_flags(_describe(error), args)}", 1
+    _flush_or_discard()
     print(f"cperceptron {args.command}:", *message.splitlines(), file=sys.stderr)
     return status
+
+
+def _flush_or_discard() -> None:
+    """Output that cannot be written would fail again at exit, with a second message and another status."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _describe(error: Exception) -> str:

@@ -1,4 +1,4 @@
-"""The flags of `train` and `predict`. A flag's `dest` is the option's name in Python."""
+"""The flags of `train`, `predict` and `explain`. A flag's `dest` is the option's name in Python."""
 
 from __future__ import annotations
 
@@ -10,8 +10,10 @@ from typing import Any, TypeVar
 
 from cperceptron._linear.options import Options
 
-_FILE = "a CSV, TSV, Parquet or svmlight file, compressed or not; - for standard input"
-_FLAGS = {"random_state": "seed", "n_jobs": "jobs", "fit_intercept": "intercept"}  # others follow the `dest`
+_FILE = "a CSV, Excel, Parquet, Feather, JSON Lines, ARFF or svmlight file; - for standard input"
+_FORMATS = ["csv", "excel", "parquet", "feather", "jsonl", "arff", "svmlight"]  # --help loads no reader
+# Other flags are spelled as their `dest`.
+_FLAGS = {"random_state": "seed", "n_jobs": "jobs", "fit_intercept": "intercept", "classes": "class"}
 # Quoted text comes first, so that backticks in a user's cell are left alone.
 _OPTION = re.compile(r"""(?<!\w)(['"])(?:\\.|(?!\1)[^\\])*\1|`(?P<name>\w+)(?:=(?P<value>[^`]+))?`""")
 
@@ -53,7 +55,7 @@ def add_train(parser: argparse.ArgumentParser) -> None:
     test("--test", metavar="FILE", help="report the accuracy on this file")
     test("--holdout", metavar="SHARE", type=_share, help="keep this share of the rows to test on, as in 0.3")
     add("--json", action="store_true", help="print the summary as JSON")
-    add("--plot", metavar="FILE", help="draw the training curve (.png, .svg or .pdf)")
+    add("--plot", metavar="FILE", help="draw the training curve and the report (.png, .svg or .pdf)")
 
     add = parser.add_argument_group("columns (each flag may be repeated)").add_argument
     many: dict[str, Any] = {"action": "append", "default": []}
@@ -94,13 +96,24 @@ def add_predict(parser: argparse.ArgumentParser) -> None:
     add("file", metavar="FILE", help=_FILE)
     add("--out", metavar="FILE", default="-", help="where to write the CSV (default: standard output)")
     add("--scores", action="store_true", help="add each row's scores")
+    add("--copy", metavar="COLUMN", action="append", default=[], help="carry this column into the output")
     add("--missing", metavar="WORD", action="append", default=[], help="one more word for a missing value")
     _add_reading(parser)
 
 
+def add_explain(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a model from `cperceptron train`")
+    add("--top", metavar="N", type=_top, default=10, help="features for each kind of column (default: 10)")
+    add("--class", dest="classes", metavar="LABEL", action="append", default=[], help="only this class")
+    add("--json", action="store_true", help="print the weights as JSON")
+    add("--plot", metavar="FILE", help="draw the weights (.png, .svg or .pdf)")
+
+
 def _add_reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading (worked out from the file unless given)").add_argument
-    add("--format", choices=["csv", "parquet", "svmlight"], help="csv stands for any separator")
+    add("--format", choices=_FORMATS, help="csv stands for any separator")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the first)")
     add("--separator", metavar="CHAR", type=_separator, help="one character, or 'tab' or 'space'")
     add("--decimal", metavar="MARK", choices=[".", ","], help="the decimal mark: . or ,")
     add("--encoding", metavar="NAME", type=_encoding, help="such as cp1252 or utf-16")
@@ -131,10 +144,16 @@ def _row_count(text: str) -> int:
     return int(text)
 
 
+def _top(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"expected a number from 1, not {text!r}")
+    return int(text)
+
+
 def _separator(text: str) -> str:
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(text.lower(), text)
-    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
-        raise argparse.ArgumentTypeError(f"expected one ASCII character, 'tab' or 'space', not {text!r}")
+    if len(separator) != 1:
+        raise argparse.ArgumentTypeError(f"expected one character, 'tab' or 'space', not {text!r}")
     return separator
 
 

@@ -1,10 +1,15 @@
-"""Checks on the files that a command will write."""
+"""The files that a command will write."""
 
+import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+
+from cperceptron._support.extras import require
 
 
 def check_output(name: str, flag: str, others: Sequence[str | None]) -> None:
@@ -23,3 +28,20 @@ def check_output(name: str, flag: str, others: Sequence[str | None]) -> None:
         both_exist = path.exists() and os.path.exists(other)
         if path.samefile(other) if both_exist else path.resolve() == Path(other).resolve():
             raise ValueError(f"{flag} would overwrite {other}")
+
+
+def check_plot(name: str, others: Sequence[str | None]) -> None:
+    check_output(name, "--plot", others)
+    if Path(name).suffix.lower() not in {".png", ".svg", ".pdf", ".jpg", ".jpeg"}:
+        raise ValueError(f"--plot: {name} must end in .png, .svg, .pdf or .jpg")
+    require("matplotlib", "plot")
+
+
+def picture(figure: Any, name: str) -> bytes:
+    """A matplotlib figure in the format that a file's name asks for."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        figure.savefig(file := io.BytesIO(), format=Path(name).suffix[1:].lower(), dpi=150)
+    if any("Glyph" in str(warning.message) for warning in caught):  # matplotlib warns of each character
+        print("note: the plot's font lacks some characters; set font.family in matplotlibrc", file=sys.stderr)
+    return file.getvalue()

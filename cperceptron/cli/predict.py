@@ -3,85 +3,98 @@
 from __future__ import annotations
 
 import argparse
-import re
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from cperceptron import load
 from cperceptron._support.files import replacing
-from cperceptron.cli import summary
 from cperceptron.cli.arguments import collect, with_flags
 from cperceptron.cli.outputs import check_output
 from cperceptron.table import TableModel, arrow
-from cperceptron.table.column import NUMBER, NotANumberError
-from cperceptron.table.model import Evaluation, predict_batches
-from cperceptron.table.read import open_file
-from cperceptron.table.read.options import Hints, ReadOptions
+from cperceptron.table.column import NUMBER
+from cperceptron.table.evaluation import Evaluation
+from cperceptron.table.predicting import Batch, open_for, predict_batches
+from cperceptron.table.read.options import ReadOptions
+from cperceptron.table.report import test_notes
 from cperceptron.table.source import Table
 
 
 def run(args: argparse.Namespace) -> int:
     if args.out != "-":
         check_output(args.out, "--out", [args.model, args.file])
-    model = load(args.model)
-    if not isinstance(model, TableModel):
-        raise ValueError(
-            f"{args.model} was saved from Python and does not say how to read a table; "
-            "use a model from `cperceptron train`"
-        )
-    model = model.with_missing(args.missing)
-    evaluation = Evaluation()
-    with ExitStack() as stack:
-        out = sys.stdout.buffer if args.out == "-" else stack.enter_context(replacing(args.out))
-        _write(out, model, predictions(model, args.file, args, evaluation), args.scores)
-    for note in summary.test_notes(evaluation):
+    model = load_table_model(args.model).with_missing(args.missing)
+    evaluation = Evaluation(model._labels)
+    with (
+        nullcontext(sys.stdout.buffer) if args.out == "-" else replacing(args.out) as out,
+        open_for(model, args.file, collect(ReadOptions, args), evaluation.findings.notes) as source,
+    ):
+        table = source if isinstance(source, Table) else None
+        if args.copy and not table:
+            raise ValueError("`copy` is for tables, and this is svmlight")
+        copy = {(at := table.position(name, "copy")): table.names[at] for name in args.copy} if table else {}
+        batches = predict_batches(model, source, evaluation, scores=args.scores, copy=[*copy])
+        header = [*copy.values(), *_names(model.spellings, args)]
+        _write(out, header, model.spellings, batches, table.first_row if table else None)
+        out.flush()
+    for note in test_notes(evaluation):
         print(f"note: {with_flags(note, args)}", file=sys.stderr)
     if evaluation.labelled:
         rows = f"{evaluation.right:,} of {evaluation.labelled:,} rows"
-        print(f"accuracy: {evaluation.accuracy:.2%} ({rows})", file=sys.stderr)
+        majority = f"the majority class has {evaluation.majority_share:.2%}"
+        print(f"accuracy: {evaluation.accuracy:.2%} ({rows}); {majority}", file=sys.stderr)
+    if warning := evaluation.warning("these rows"):
+        print(f"warning: {warning}", file=sys.stderr)
     return 0
 
 
-def predictions(
-    model: TableModel, name: str, args: argparse.Namespace, evaluation: Evaluation
-) -> Iterator[tuple[Any, Any]]:
-    """For `predict`, and for the test file of `train`."""
-    testing, notes = args.command == "train", evaluation.findings.notes
-    hints = Hints(names=model.header, values=model.text_values, labelled=testing, svmlight=not model.columns)
-    scores, n_jobs = (False, args.n_jobs) if testing else (args.scores, None)
-    try:
-        with open_file(name, collect(ReadOptions, args), hints, notes) as source:
-            yield from predict_batches(model, source, evaluation, scores, n_jobs)
-    except NotANumberError as error:
-        raise ValueError(f"{error}; correct it, or use --missing WORD or --decimal") from None
-    if isinstance(source, Table) and source.header and not model.header:
-        notes.append("the first row was read as a header; the model knows its columns by place")
-    if isinstance(source, Table) and source.first_skipped_row and not testing:
-        notes.append(f"rows without data get no prediction; the first is row {source.first_skipped_row}")
+def load_table_model(path: str) -> TableModel:
+    model = load(path)
+    if not isinstance(model, TableModel):
+        raise ValueError(
+            f"{path} was saved from Python and does not say how to read a table; "
+            "use a model from `cperceptron train`"
+        )
+    return model
 
 
-def _write(out: IO[bytes], model: TableModel, batches: Iterator[tuple[Any, Any]], scores: bool) -> None:
-    names = ["score"] if len(model.spellings) == 2 else [f"score_{label}" for label in model.spellings]
-    pending = ",".join(map(_field, ["prediction", *names * scores])) + "\n"
-    labels = arrow.strings(map(_field, model.spellings))
-    for codes, values in batches:
-        fields = [labels.take(arrow.from_numpy(codes))]
-        if scores:
-            fields += [arrow.from_numpy(row).cast(pa.string()) for row in values.reshape(len(codes), -1).T]
+def _names(labels: list[str], args: argparse.Namespace) -> list[str]:
+    scores = ["score"] if len(labels) == 2 else [f"score_{label}" for label in labels]
+    return ["prediction", *scores * args.scores]
+
+
+def _write(
+    out: IO[bytes], header: list[str], labels: list[str], batches: Iterator[Batch], next_row: int | None
+) -> None:
+    """From `next_row` on, a row that the reader passed over gets an empty one, so that the files line up."""
+    pending = ",".join(_fields(arrow.strings(header)).to_pylist()) + "\n"
+    written_labels = _fields(arrow.strings(labels))
+    for batch in batches:
+        fields = [_fields(column.text()) for column in batch.copied]
+        fields.append(written_labels.take(arrow.from_numpy(batch.predicted)))
+        for values in [batch.scores]:
+            if values is not None:
+                fields += [arrow.from_numpy(x).cast(pa.string()) for x in values.reshape(len(values), -1).T]
         lines = pc.binary_join_element_wise(*fields, arrow.strings([","])[0]).to_pylist()
+        if next_row is not None and batch.rows is not None:
+            padded = np.full(batch.rows[-1] + 1 - next_row, "," * (len(header) - 1), object)
+            padded[batch.rows - next_row] = lines
+            lines, next_row = padded.tolist(), batch.rows[-1] + 1
         out.write((pending + "\n".join(lines) + "\n").encode())
         pending = ""  # the header waits for the first rows, so that an early error leaves no output
     out.write(pending.encode())
 
 
-def _field(text: str) -> str:
-    """A CSV field that a spreadsheet shows and does not run."""
-    is_number = any(re.match(pattern, text) for pattern in NUMBER.values())
-    if text.startswith(("=", "+", "-", "@")) and len(text) > 1 and not is_number:
-        text = f"'{text}"
-    return '"' + text.replace('"', '""') + '"' if re.search('[",;\t\r\n]', text) else text
+def _fields(text: Any) -> Any:
+    """CSV fields that a spreadsheet shows and does not run."""
+    apostrophe, quote, nothing = arrow.strings(["'", '"', ""])
+    is_number = pc.match_substring_regex(text, "|".join(NUMBER.values()))
+    is_formula = pc.and_not(pc.match_substring_regex(text, r"(?s)^\s*[-=+@]."), is_number)
+    text = pc.if_else(is_formula, pc.binary_join_element_wise(apostrophe, text, nothing), text)
+    enclosed = pc.binary_join_element_wise(quote, pc.replace_substring(text, '"', '""'), quote, nothing)
+    return pc.if_else(pc.match_substring_regex(text, '[",;\t\r\n]'), enclosed, text)

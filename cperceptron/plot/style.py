@@ -33,6 +33,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def shortened(text: str, most: int) -> str:
+    """A user's text on one line, with its two ends kept, since either may be what tells it from another."""
+    text = "".join(c if c.isprintable() else " " for c in text)
+    return text if len(text) <= most else f"{text[: most // 2]}\N{HORIZONTAL ELLIPSIS}{text[1 - most // 2 :]}"
+
+
 def percent(share: float) -> str:
     """Two decimals, but never 100% for anything less."""
     return f"{min(share, 0.9999):.2%}" if share < 1 else "100%"

@@ -5,5 +5,6 @@ from cperceptron._support.extras import require
 require("pyarrow", "cli")
 
 from cperceptron.table.model import TableModel  # noqa: E402
+from cperceptron.table.training import train  # noqa: E402
 
-__all__ = ["TableModel"]
+__all__ = ["TableModel", "train"]

@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from cperceptron._data import weighting
+from cperceptron._support import checks
 from cperceptron._support.extras import require
 from cperceptron.table.categories import Categories
 from cperceptron.table.column import Column
@@ -36,6 +37,14 @@ class ExampleOptions:
     holdout: float | None = None
     random_state: int = 0
 
+    def __post_init__(self) -> None:
+        if self.holdout is not None:
+            checks.number("holdout", self.holdout, above=0, below=1)
+            checks.integer("random_state", self.random_state, at_least=0, at_most=2**128)
+
+    def label_position(self, table: Table) -> int:
+        return table.filled_width - 1 if self.label is None else table.position(self.label, "label")
+
 
 @dataclass
 class Examples:
@@ -53,8 +62,8 @@ def prepare(source: Table | SparseRows, options: ExampleOptions, findings: Findi
 
 
 def _from_table(table: Table, options: ExampleOptions, findings: Findings) -> Examples:
-    label = table.filled_width - 1 if options.label is None else table.position(options.label, "label")
-    text = {table.position(column, "text") for column in options.text}
+    label = options.label_position(table)
+    text = {table.position(column, "text") for column in options.text} | {*table.categorical}
     ignored = {table.position(column, "ignore") for column in options.ignore}
     if label in ignored:
         raise ValueError("`ignore` names the label column; choose another with `label`")
@@ -98,10 +107,11 @@ def _split(y: NDArray[np.int32], options: ExampleOptions) -> NDArray[np.bool_] |
     if options.holdout is None:
         return None
     generator = np.random.PCG64(options.random_state).jumped(2)  # not the stream of the shuffle
-    try:
-        kept, _ = weighting.split(weighting.weighted_rows(len(y), None), y, None, options.holdout, generator)
-    except ValueError:
-        raise ValueError("`holdout` has no row to spare, since each class has only one") from None
+    kept, held = weighting.split(weighting.weighted_rows(len(y), None), y, None, options.holdout, generator)
+    if not held.count:
+        raise ValueError(
+            "`holdout` has no row to spare, since the classes have too few; each keeps one to train on"
+        )
     training = np.zeros(len(y), bool)
     training[kept.order] = True
     return training

@@ -30,6 +30,9 @@ class IndexPreparation:
     def n_features(self) -> int:
         return len(self.indices)
 
+    def feature_names(self) -> list[str]:
+        return [f"index {index}" for index in self.indices.tolist()]
+
     def with_missing(self, words: Sequence[str]) -> IndexPreparation:
         return self
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -31,7 +31,8 @@ class Table:
     width: int
     filled_width: int  # without the empty columns that separators at the end of each row leave
     batches: Callable[[Sequence[int]], Iterator[list[Column]]]  # reads the columns at these positions
-    first_skipped_row: int | None = None  # of those between rows of data; known once the batches are read
+    first_row: int | None = None  # where a sheet's data begins; a batch leaves out the rows that hold none
+    categorical: Set[int] = frozenset()  # the columns that the file declares to be categories
 
     def __post_init__(self) -> None:
         if self.width > MAX_COLUMNS:
@@ -94,12 +95,19 @@ def arrow_table(
         for arrays in read(positions):
             rows = np.arange(row, row := row + len(arrays[0]))
             yield [
-                Column(table.names[p], cells, rows, decimal or ".", decimal is not None)
+                Column(table.names[p], _without_views(cells), rows, decimal or ".", decimal is not None)
                 for p, cells in zip(positions, arrays, strict=True)
             ]
 
     table = Table([name.strip() for name in header], len(header), len(header), batches)
     return table
+
+
+def _without_views(cells: Any) -> Any:
+    """Polars writes text as views, which few of Arrow's kernels take."""
+    if pa.types.is_dictionary(cells.type) and cells.type.value_type == pa.string_view():
+        return cells.cast(pa.dictionary(cells.type.index_type, pa.string()))
+    return cells.cast(pa.string()) if cells.type == pa.string_view() else cells
 
 
 def in_memory(data: Any) -> Table:
@@ -134,7 +142,7 @@ def in_memory(data: Any) -> Table:
 
 def _column(name: str, cells: Any, rows: NDArray[np.int64]) -> Column:
     if isinstance(cells, pa.Array | pa.ChunkedArray):
-        return Column(name, cells, rows)
+        return Column(name, _without_views(cells), rows)
     try:
         return Column(name, pa.array(cells, from_pandas=True), rows)
     except (pa.ArrowInvalid, pa.ArrowTypeError):  # numbers and words in one column

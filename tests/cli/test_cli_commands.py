@@ -189,6 +189,39 @@ def test_svmlight_and_a_plot_work_in_a_fresh_process(shell):
     assert Path("curve.svg").exists()
 
 
+def test_svmlight_loads_neither_scikit_learn_nor_pandas(shell):
+    _, modules = loaded("train", "-", "--model", "model.npz", input=b"1 1:1\n-1 2:1\n")
+    assert modules & {"pyarrow", "sklearn", "pandas"} == {"pyarrow"}
+
+
+@posix
+@pytest.mark.parametrize("unbuffered", ["1", ""])
+@pytest.mark.parametrize("args", ["predict model.npz data.csv", "train data.csv --model /dev/null"])
+def test_a_full_standard_output_is_an_error(shell, houses, args, unbuffered):
+    import resource
+
+    shell.train(houses)
+    with open("out", "wb") as out:
+        done = subprocess.run(
+            [*COMMAND, *args.split()],
+            stdout=out,
+            stderr=subprocess.PIPE,
+            env={**os.environ, "PYTHONUNBUFFERED": unbuffered},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        )
+    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
+    assert b"too large" in done.stderr
+
+
+@posix
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1"])
+def test_an_output_that_names_an_open_file_appends_to_it(shell, houses, name):
+    shell.train(houses)
+    with open(shell.write("earlier\n", "log"), "ab") as log:
+        subprocess.run([*COMMAND, "predict", "model.npz", "data.csv", "--out", name], stdout=log, check=True)
+    assert Path("log").read_text("utf-8") == "earlier\n" + shell.predict(houses).out
+
+
 def test_a_missing_extra_is_named(shell):
     script = "import sys; sys.modules['pyarrow'] = None; from cperceptron.cli import main; sys.exit(main())"
     for args in ["train", "a", "--model", "b"], ["predict", "a", "b"]:

@@ -80,7 +80,10 @@ def test_a_form_gives_the_clean_files_model_and_predictions(shell, houses, form)
     shell.train(houses)
     clean = shell.predict(houses, "--scores").out
     other = {**FORMS, **HEADERS}[form](houses)
-    if form != "totals":
+    if form == "blank lines":
+        lines = clean.splitlines()
+        assert shell.predict(other, "--scores").out.splitlines() == [*lines[:9], *",,,", *lines[9:]]
+    elif form != "totals":
         assert shell.predict(other, "--scores").out == clean
     assert shell.train(other)["rows"] == 60
     assert shell.predict(houses, "--scores").out == clean

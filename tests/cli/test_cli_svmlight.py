@@ -3,6 +3,7 @@ import gzip
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 import cperceptron
 from cperceptron.table.read import svmlight
@@ -18,6 +19,7 @@ ROWS = "+1 1:1 3:0.5\n-1 2:1\n+1 1:2\n-1 2:1 3:0.5\n-1\n"
         "# a comment\n\n" + ROWS.replace("\n", " # more\n  \n"),
         ROWS.replace(" ", "\t"),
         ROWS.replace("1 1:", "1 qid:7 1:"),
+        ROWS.replace("1:1 3:0.5", "3:0.5 1:1"),
         gzip.compress(ROWS.encode()),
     ],
 )
@@ -58,7 +60,11 @@ def test_unseen_indices_are_passed_over_and_large_ones_cost_nothing(shell):
     [
         ("1 1000000000000:1", "above the limit"),
         ("1 2147483647:1", "above the limit"),
-        ("1 3:1 2:1", "sorted"),
+        ("1 3:1 2:1 3:2", "occurs twice"),
+        ("1 2.5:1", "not whole"),
+        ("1 2:1:3", "one colon"),
+        ("1 2", "one colon"),
+        ("1,2 1:2", "multi-label"),
         ("1 1:nan", "not finite"),
         ("1 -4:1", "index"),
         ("yes 1:1", "yes"),
@@ -78,3 +84,32 @@ def test_formats_are_not_mistaken_for_each_other(shell):
     assert "is not 'label index:value" in shell.predict_error(times)
     assert "trained on svmlight" in shell.predict_error(times, "--format", "csv")
     assert "are for tables" in shell.train_error(ROWS, "--label", "1")
+
+
+def test_rows_are_read_as_scikit_learn_reads_them(tmp_path):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(50, 30)) * 10.0 ** rng.integers(-30, 30, (50, 30)) * (rng.random((50, 30)) < 0.1)
+    dump_svmlight_file(X, rng.normal(size=50), str(tmp_path / "f"), query_id=np.arange(50), comment="note")
+    ((rows, labels),) = svmlight.batches(tmp_path / "f")
+    expected, y = load_svmlight_file(tmp_path / "f", zero_based=True)
+    np.testing.assert_array_equal(rows.toarray(), expected.toarray())
+    assert labels.cells.to_pylist() == y.tolist()
+
+
+@pytest.mark.parametrize(
+    ("lines", "name"),
+    [
+        ("1,2 1:2\n2,3 2:1\n", "multi-label svmlight"),
+        ("1 | a:1 b:2\n-1 | a:2\n", "Vowpal Wabbit"),
+        ("1 2.0 'first|words good film |n length:3\n-1 'second |words bad film\n", "Vowpal Wabbit"),
+        ("__label__good a fine film\n__label__bad dull, and long\n", "fastText"),
+    ],
+)
+def test_related_formats_are_named(shell, lines, name):
+    assert name in shell.train_error(lines * 5)
+    shell.train(ROWS)
+    assert name in shell.predict_error(lines * 5)
+
+
+def test_a_table_divided_by_bars_is_not_vowpal_wabbit(shell):
+    assert shell.train("1 | 12:30 | a\n2 | 12:45 | b\n" * 3)["classes"] == ["a", "b"]

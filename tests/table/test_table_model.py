@@ -76,6 +76,14 @@ def test_bad_tables_are_refused(model, table, message):
         model.predict(table)
 
 
+@pytest.mark.parametrize("method", ["predict", "decision_function", "score"])
+def test_unseen_values_are_counted_in_a_warning(model, method):
+    table = {"grams": [1, 2, 3], "colour": ["mauve", "red", "teal"], "fruit": ["apple"] * 3}
+    with pytest.warns(UserWarning, match="2 in 'colour'") as caught:
+        getattr(model, method)(table)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
 def test_score_needs_the_label(model):
     assert model.score({**NEW, "fruit": ["apple", "plum", None]}) == 0.5
     with pytest.raises(ValueError, match="no labels"):

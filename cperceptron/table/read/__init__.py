@@ -16,12 +16,18 @@ from pathlib import Path
 from typing import IO, Any
 
 from cperceptron.table.column import NotANumberError
-from cperceptron.table.read import delimited, parquet, svmlight
+from cperceptron.table.read import columnar, delimited, records, svmlight, workbook
 from cperceptron.table.read.encoding import as_utf8
 from cperceptron.table.read.options import Hints, ReadOptions
 from cperceptron.table.source import SparseRows, Table
 
 _COMPRESSED: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh.1AY&SY": bz2, rb"\xfd7zXZ\0": lzma}
+_BINARY = {
+    "parquet": rb"PAR1[^ -~\t\r\n]",
+    "feather": rb"ARROW1\0\0",
+    "excel": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+}
+_TEXT = {"jsonl": r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', "arff": r"(?i)(\s*+%.*+)*+\s*@relation\s"}
 
 
 @contextmanager
@@ -65,22 +71,26 @@ def _copy(source: IO[bytes], path: Path) -> Path:
 
 def _start(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(4096)
+        return file.read(2**16)
 
 
 def _read(
     path: Path, folder: Path, options: ReadOptions, hints: Hints, notes: list[str]
 ) -> Table | SparseRows:
-    start = _start(path)
-    if options.format == "parquet" or (options.format is None and re.match(rb"PAR1[^ -~\t\r\n]", start)):
-        return parquet.read(path, options.decimal)
-    if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        raise ValueError("this is a workbook or a zip archive; save the table as CSV, or unpack it")
+    start, decimal = _start(path), options.decimal
+    format = options.format or next((name for name in _BINARY if re.match(_BINARY[name], start)), None)
+    if format == "excel":
+        return workbook.read(path, folder, options, hints, notes)
+    if format in _BINARY:
+        read = columnar.read_parquet if format == "parquet" else columnar.read_feather
+        return read(path, decimal, hints.names)
     path = as_utf8(path, folder / "text", options.encoding, notes)
-    if options.format is None and re.match(rb'\s*(\[\s*)?\{\s*"[^"]*"\s*:', _start(path)):
-        raise ValueError("this is JSON; save the table as CSV or Parquet")
-    if options.format == "svmlight" or (
-        options.format is None and (hints.svmlight or svmlight.resembles(path))
-    ):
+    text = _start(path).decode("utf-8-sig", "replace")
+    format = format or next((name for name in _TEXT if re.match(_TEXT[name], text)), None)
+    if format == "jsonl":
+        return records.read_json_lines(path, decimal or ".")
+    if format == "arff":
+        return records.read_arff(path)
+    if format == "svmlight" or (format is None and (svmlight.resembles(path) or hints.svmlight)):
         return SparseRows(svmlight.batches(path))
     return delimited.read(path, folder / "spaced", options, hints, notes)

@@ -83,9 +83,9 @@ def read(path: Path, copy: Path, options: ReadOptions, hints: Hints, notes: list
     def batches(positions: Sequence[int]) -> Iterator[list[Column]]:
         for cells, rows in body.batches():
             yield [Column(table.names[p], cells.column(p), rows, *decimals[p]) for p in positions]
-        table.first_skipped_row = body.first_skipped_row
 
-    table = Table(layout.header, layout.width, layout.filled_width, batches)
+    top = first_row if layout.header or layout.title_rows else skipped + 1  # with any empty rows above
+    table = Table(layout.header, layout.width, layout.filled_width, batches, top)
     return table
 
 
@@ -139,11 +139,9 @@ class _Body:
     separator: str
     quotes: bool
     quotes_checked: bool
-    first_skipped_row: int | None = None
 
     def batches(self) -> Iterator[tuple[Any, Any]]:
         """Arrow batches of the rows that hold data, and each row's number as a spreadsheet shows it."""
-        last = None
         for group in self._groups():
             blocks, numbers = zip(*group, strict=True)
             cells, rows = pa.concat_batches(blocks) if len(blocks) > 1 else blocks[0], np.concatenate(numbers)
@@ -157,10 +155,6 @@ class _Body:
             if no_data.any():
                 cells, rows = cells.filter(arrow.from_numpy(~no_data)), rows[~no_data]
             if len(rows):
-                numbers_seen = np.append(rows[0] - 1 if last is None else last, rows)
-                if self.first_skipped_row is None and len(jumps := np.flatnonzero(np.diff(numbers_seen) > 1)):
-                    self.first_skipped_row = int(numbers_seen[jumps[0]]) + 1
-                last = rows[-1]
                 yield cells, rows
 
     def _groups(self) -> Iterator[list[tuple[Any, Any]]]:

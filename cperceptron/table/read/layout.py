@@ -142,6 +142,8 @@ def find_layout(records: list[Record], options: ReadOptions, hints: Hints, separ
     titles = {row for row, record in top.items() if options.skip_rows is None and _is_title(record, sample)}
     candidates = {row: record for row, record in top.items() if row not in titles} or top
     at = None if options.header is False else _header(candidates, sample, width, options, hints.names)
+    if at is None:  # with no header to mark the table's top, a row that could be data is data
+        titles = {row for row in titles if not _may_be_data(top[row], sample, hints.labelled)}
     start = next((row for row in filled if row not in titles), len(records)) if at is None else at + 1
     body = [record for record in records[start:] if len(record) == width and any(record)]
     names = [] if at is None else records[at]
@@ -173,6 +175,12 @@ def _is_title(record: Record, sample: _Sample) -> bool:
         return False
     commented = record[0].startswith("#") and len(record) != len(sample.counts)
     return commented or (_is_word(record[0]) and not sample.is_full(record))
+
+
+def _may_be_data(record: Record, sample: _Sample, labelled: bool) -> bool:
+    if len(record) != len(sample.counts) or sum(map(bool, record)) <= labelled:
+        return False
+    return not any(numeric and _is_word(cell) for cell, numeric in zip(record, sample.numeric, strict=True))
 
 
 def _header(

@@ -1,0 +1,68 @@
+"""One output row belongs to one input row."""
+
+import csv
+import io
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from cperceptron.table import predicting
+from cperceptron.table.read import delimited
+
+SIGNS = "a,b,y\n1,1,up\n2,2,up\n-1,-1,down\n-2,-2,down\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("a,b\n,\n2,2\n-2,-2\n", ["", "up", "down"]),
+        (",\n2,2\n-2,-2\n", ["", "up", "down"]),
+        ("a,b\n2,2\n\n  \n# a remark\n-2,-2\n,\n\n", ["up", "", "", "", "down"]),
+        ("Title\n\na,b\n\n2,2\na,b\n-2,-2\n", ["", "up", "", "down"]),
+        ("a,b\n,\n", []),
+    ],
+)
+def test_a_row_without_data_gets_an_empty_line(shell, content, expected):
+    shell.train(SIGNS)
+    assert shell.predict(content).out.splitlines() == ["prediction", *expected]
+
+
+def test_rows_line_up_across_batches(shell, monkeypatch):
+    shell.train(SIGNS)
+    monkeypatch.setattr(delimited, "MAX_ROW_BYTES", 64)
+    monkeypatch.setattr(delimited, "_BATCH_ROWS", 1)
+    monkeypatch.setattr(predicting, "_SCORES_AT_ONCE", 6)
+    empty = {0, 7, 8, *range(30, 70)}
+    rows = [["", "", ""] if n in empty else [f"r{n}", n % 2 * 4 - 2, n % 2 * 4 - 2] for n in range(100)]
+    expected = ["," if n in empty else f"r{n},{['down', 'up'][n % 2]}" for n in range(100)]
+    out = shell.predict([["id", "a", "b"], *rows], "--copy", "id").out
+    assert out.splitlines() == ["id,prediction", *expected]
+
+
+@pytest.mark.parametrize("flags", [["--no-header"], []])
+@pytest.mark.parametrize("first", ["c900,2.5,,", "c900,,,"])
+def test_a_sparse_first_row_is_not_a_title(shell, first, flags):
+    shell.train([[f"c{n}", n - 15, n % 7, n % 5, int(n > 15)] for n in range(30)])
+    result = shell.predict(f"{first}\nc901,-2,-2,4\n", *flags)
+    assert len(result.out.split()) == 3
+    assert "title" not in result.err
+
+
+def test_copied_cells_keep_their_spelling_and_stay_text(shell):
+    shell.train(SIGNS)
+    written = {"007": "007", "1.50": "1.50", "=A1": "'=A1", " @x": "' @x", 'a,"b"\nc': 'a,"b"\nc', "": ""}
+    csv.writer(table := io.StringIO()).writerows([["a", "b", "=Id"], *([2, 2, cell] for cell in written)])
+    out = shell.predict(table.getvalue(), "--copy", "=id", "--copy", "1").out
+    expected = [["'=Id", "a", "prediction"], *([cell, "2", "up"] for cell in written.values())]
+    assert list(csv.reader(io.StringIO(out))) == expected
+    assert "--copy: the table has no column 'z'" in shell.predict_error(SIGNS, "--copy", "z")
+
+
+def test_copy_from_parquet_but_not_from_svmlight(shell):
+    shell.train(SIGNS)
+    pq.write_table(pa.table({"id": [2**62 + 1, None], "a": [2, -2], "b": [2, -2]}), file := io.BytesIO())
+    out = shell.predict(file.getvalue(), "--copy", "id", "--copy", "a").out
+    assert out == f"id,a,prediction\n{2**62 + 1},2,up\n,-2,down\n"
+    shell.train("1 1:1\n-1 2:1\n")
+    assert "--copy is for tables" in shell.predict_error("1 1:1\n", "--copy", "1")
