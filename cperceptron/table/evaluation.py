@@ -70,7 +70,7 @@ class Evaluation:
 
     def warning(self, rows: str) -> str | None:
         """What the accuracy would hide. `rows` names the rows that were counted."""
-        if self.right == self.labelled or self.actual.max() == self.labelled:  # one class is no test of that
+        if self.right == self.labelled or np.count_nonzero(self.actual) < 2:  # one class is no test of that
             return None
         majority = quoted(self.classes.spellings[self.actual.argmax()])
         always = f"always answering {majority} scores {self.majority_share:.2%}"

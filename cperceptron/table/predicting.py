@@ -12,7 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cperceptron.table.column import Column, NotANumberError
+from cperceptron.table.encoders.words import Words
 from cperceptron.table.evaluation import Evaluation
+from cperceptron.table.preparation import ColumnPreparation
 from cperceptron.table.read import open_file
 from cperceptron.table.read.options import Hints, ReadOptions
 from cperceptron.table.source import SparseRows, Table
@@ -36,7 +38,13 @@ def open_for(
     model: TableModel, name: str, options: ReadOptions, notes: list[str], labelled: bool = False
 ) -> Iterator[Table | SparseRows]:
     """Opens a file with the help of what the model knows about its columns."""
-    hints = Hints(names=model.header, values=model.text_values, labelled=labelled, svmlight=not model.columns)
+    hints = Hints(
+        names=model.header,
+        values=model.text_values,
+        labelled=labelled,
+        svmlight=not model.columns,
+        texts=not labelled and _reads_text_alone(model),
+    )
     try:
         with open_file(name, options, hints, notes) as source:
             if isinstance(source, Table) and source.header and not model.header:
@@ -44,6 +52,13 @@ def open_for(
             yield source
     except NotANumberError as error:
         raise ValueError(f"{error}; correct it, or use `missing` or `decimal`") from None
+
+
+def _reads_text_alone(model: TableModel) -> bool:
+    preparation = model._preparation
+    if not isinstance(preparation, ColumnPreparation) or len(preparation.names) != 2:
+        return False
+    return all(isinstance(encoder, Words) for encoder in preparation.features.values())
 
 
 def predict_batches(

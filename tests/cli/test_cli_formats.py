@@ -58,7 +58,12 @@ FORMS = {
     "workbook with a title and a margin": lambda rows: book(
         hidden=[[1, 2]], data=[[], [None, "Houses"], [], *([None, *row] for row in typed(rows))]
     ),
+    "workbook with decimal commas in text cells": lambda rows: book(
+        data=[[area.replace(".", ","), *rest] for area, *rest in rows]
+    ),
     "json lines": json_lines,
+    "json lines in a code fence": lambda rows: f"```json\n{json_lines(rows)}```\n",
+    "json array": lambda rows: frame(rows).to_json(orient="records", indent=2),
     "json lines from Windows": lambda rows: json_lines(rows).replace("\n", "\r\n\r\n").encode("utf-16"),
     "gzipped json lines": lambda rows: gzip.compress(json_lines(rows).encode("utf-8-sig")),
     "feather": lambda rows: written(
@@ -102,6 +107,7 @@ def test_sheets(shell, houses):
     report = shell.train(content)
     assert report["rows"] == 2
     assert "'notes' was read; see --sheet" in report["notes"][0]
+    assert "see --sheet" in shell.train_error(content, "--label", "verdict")
     assert shell.train(content, "--sheet", "data")["rows"] == 60
     assert "the workbook has 'Sheet', 'notes', 'data'" in shell.train_error(content, "--sheet", "other")
 
@@ -122,6 +128,16 @@ def test_a_workbooks_cells(shell):
     out = shell.predict(book(data=[["x", "cell"], *([1, cell] for cell in cells)]), "--copy", "cell").out
     assert out.splitlines()[1:] == [f"{text},a" for text in cells.values()]
     assert "row 5, column 'x': 'oops'" in shell.predict_error(book(data=[[], ["x"], [1], [2], ["oops"], [3]]))
+
+
+def test_a_number_in_a_workbook_does_not_take_the_decimal_comma_of_its_text(shell):
+    shell.train("x,z,y\n1.125,0.5,a\n2.375,1.5,b\n")
+    expected = shell.predict("x,z\n1.125,0.5\n2.375,1.5\n", "--scores").out
+    assert shell.predict(book(data=[["x", "z"], [1.125, "0,5"], [2.375, "1,5"]]), "--scores").out == expected
+
+
+def test_json_text_may_end_in_half_an_emoji(shell):
+    assert shell.train('{"x": 1, "y": "é\\ud83d"}\n{"x": 2, "y": "b"}\n')["classes"] == ["b", "é?"]
 
 
 def test_a_workbook_has_limits(shell, houses, monkeypatch):
@@ -161,8 +177,8 @@ ARFF = "@relation r\n@attribute x numeric\n@attribute y {a,b}\n@data\n1,a\n"
     ("content", "message"),
     [
         ('{"x": 1, "y": "a"}\n\n{"x": 2, "y"\n', "line 3"),
-        ('{"x": 1, "y": "a"}\n[1]\n', "not an object"),
-        ('[\n {"x": 1, "y": "a"},\n {"x": 2, "y": "b"}\n]', "one whole object on each line"),
+        ('{"x": 1, "y": "a"}\n[1]\n', "row 2 is not a JSON object"),
+        ('[\n {"x": 1, "y": "a"},\n {"x": 2 "y": "b"}\n]', "line 3 is not valid JSON"),
         (ARFF + "2,c\n", "line 6"),
         (ARFF + "2%,b\n", "line 6"),
         (ARFF + "2,5%s,b\n", "line 6"),

@@ -66,3 +66,23 @@ def test_copy_from_parquet_but_not_from_svmlight(shell):
     assert out == f"id,a,prediction\n{2**62 + 1},2,up\n,-2,down\n"
     shell.train("1 1:1\n-1 2:1\n")
     assert "--copy is for tables" in shell.predict_error("1 1:1\n", "--copy", "1")
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("well, it was good\n", ["fine"]),
+        ("well, it was good\noh, so bad\n", ["fine", "poor"]),
+        ('good\n\n"so" bad, bad; bad\n# good,good\n', ["fine", "", "poor", "fine"]),
+        ('"good,\nand good"\nbad\n', ["fine", "poor"]),
+        ('Review\n"well, good"\nbad\n', ["fine", "poor"]),
+        ("id,review\n1,good\n2,bad\n", ["fine", "poor"]),
+        ("it was good, fine\nit was bad, poor\nso bad, poor\n", ["fine", "poor", "poor"]),
+    ],
+)
+def test_a_model_of_text_takes_a_text_on_each_line(shell, content, expected):
+    reviews = [[f"film {n} was very {['bad', 'good'][n % 2]}", ["poor", "fine"][n % 2]] for n in range(40)]
+    shell.train([["review", "verdict"], *reviews])
+    result = shell.predict(content)
+    assert result.out.splitlines()[1:] == expected
+    assert ("accuracy" in result.err) == ("fine" in content)

@@ -27,7 +27,10 @@ _BINARY = {
     "feather": rb"ARROW1\0\0",
     "excel": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
 }
-_TEXT = {"jsonl": r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', "arff": r"(?i)(\s*+%.*+)*+\s*@relation\s"}
+_TEXT = {
+    "jsonl": rf'(({"|".join(records.JSON_COMMENTS)}).*+\n)*+\s*(\[\s*)?\{{\s*"[^"]*"\s*:',
+    "arff": r"(?i)(\s*+%.*+)*+\s*@relation\s",
+}
 
 
 @contextmanager
@@ -35,13 +38,17 @@ def open_file(
     name: str, options: ReadOptions, hints: Hints, notes: list[str]
 ) -> Iterator[Table | SparseRows]:
     """`name` may be "-" for standard input. A ValueError from within the block gets the file's name."""
+    guesses: list[str] = []  # which may be the cause of an error
     try:
         with tempfile.TemporaryDirectory(prefix="cperceptron-") as folder:
-            yield _read(_unpacked(name, Path(folder)), Path(folder), options, hints, notes)
+            source = _read(_unpacked(name, Path(folder)), Path(folder), options, hints, guesses)
+            notes += guesses
+            yield source
     except ValueError as error:
         message = str(error)
         if isinstance(error, UnicodeError):
             message = f"this is not text in the encoding expected ({error}); give its `encoding`"
+        message += "".join(f" ({guess})" for guess in guesses)
         kind = NotANumberError if isinstance(error, NotANumberError) else ValueError
         raise kind(f"{'standard input' if name == '-' else name}: {message}") from None
 

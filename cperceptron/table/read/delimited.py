@@ -6,7 +6,7 @@ import codecs
 import csv
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -20,6 +20,7 @@ import pyarrow.csv
 from cperceptron.table import arrow
 from cperceptron.table.column import PADDING, PLAIN_NUMBER, Column
 from cperceptron.table.messages import quoted
+from cperceptron.table.read import lines
 from cperceptron.table.read.layout import Layout, decimal_marks, find_layout, is_comment, is_number
 from cperceptron.table.read.options import Hints, ReadOptions
 from cperceptron.table.source import Table
@@ -45,11 +46,24 @@ def _lines(path: Path) -> Iterator[str]:
             yield line
 
 
-def read(path: Path, copy: Path, options: ReadOptions, hints: Hints, notes: list[str]) -> Table:
-    """Columns that are lined up with spaces are first written to `copy`, with one space between cells."""
+def read(
+    path: Path,
+    copy: Path,
+    options: ReadOptions,
+    hints: Hints,
+    notes: list[str],
+    pointed: Set[int] = frozenset(),
+) -> Table:
+    """Columns that are lined up with spaces are first written to `copy`, with one space between cells.
+
+    `pointed` has the columns whose decimal mark is known to be a point, unless the user gave one.
+    """
     csv.field_size_limit(2**31 - 1)
     skipped = options.skip_rows or 0
     sample = _sample(path, skipped)
+    if hints.texts and not options.separator and lines.are_texts(sample, hints):
+        options = lines.options_for(sample, options)
+        notes.append("each line was read as one text; if the file is a table, give its `separator`")
     separator = options.separator or _separator(sample, least_cells=2 if hints.labelled else 3)
     if separator == " ":
         with copy.open("w", encoding="utf-8", newline="") as file:
@@ -76,7 +90,10 @@ def read(path: Path, copy: Path, options: ReadOptions, hints: Hints, notes: list
     decimals = (
         [(options.decimal, True)] * layout.width
         if options.decimal
-        else decimal_marks(layout, later, separator)
+        else [
+            (".", True) if at in pointed else mark
+            for at, mark in enumerate(decimal_marks(layout, later, separator))
+        ]
     )
     body = _Body(path, first_line, first_row, layout, separator, options.quotes, spanning is not None)
 

@@ -189,7 +189,8 @@ def _header(
     keys = set(map(name_key, names))
 
     def is_named(record: Record) -> bool:
-        return len(keys.intersection(map(name_key, record))) * 2 > len(keys)
+        # A file to predict may have no more than the columns that the model reads.
+        return len(keys.intersection(map(name_key, record))) * 2 > min(len(keys), width)
 
     def rank(at: int) -> tuple[bool, bool, bool, int]:
         record = candidates[at]

@@ -47,3 +47,4 @@ class Hints:
     values: frozenset[str] = frozenset()  # that its text columns would have
     labelled: bool = False  # it must have a label as well as features
     svmlight: bool = False
+    texts: bool = False  # it may be one text on each line

@@ -14,9 +14,9 @@ import pyarrow as pa
 from cperceptron._support.extras import require
 from cperceptron.table import arrow
 from cperceptron.table.column import Column
-from cperceptron.table.messages import quoted
 from cperceptron.table.source import MAX_COLUMNS, Table
 
+JSON_COMMENTS = ("#", "//", "```")
 _BATCH_ROWS = 4096
 _DECLARATION = re.compile(r"(?i)\s*(@relation|@attribute)\s+(.*)")
 _DATE_OR_INTEGER = re.compile(r"""(?i)^('.*?'|".*?"|\S+)\s+(date\b.*|integer)$""")
@@ -30,23 +30,28 @@ def read_json_lines(path: Path, decimal: str) -> Table:
 
 
 def _json_records(path: Path, decimal: str) -> Iterator[Record]:
+    """Takes an object on each line, or one array of objects, which are then numbered in place of lines."""
     # Arrow's reader refuses NaN, and a key with numbers and words. Here numbers stay as they were written.
-    decode = json.JSONDecoder(
-        parse_float=methodcaller("replace", ".", decimal), parse_int=str, parse_constant=str
-    ).decode
+    fraction = methodcaller("replace", ".", decimal)
+    decode = json.JSONDecoder(parse_float=fraction, parse_int=str, parse_constant=str).decode
     with path.open(encoding="utf-8-sig") as file:
-        for number, line in enumerate(file, 1):
-            if line.strip():
-                try:
-                    record = decode(line)
+        is_array = file.read(4096).lstrip().startswith("[")
+        file.seek(0)
+        for line, text in enumerate([file.read()] if is_array else file, 1):
+            if text.isspace() or text.startswith(JSON_COMMENTS):
+                continue
+            try:
+                for number, record in enumerate(decode(text), 1) if is_array else [(line, decode(text))]:
                     if not isinstance(record, dict):
-                        raise ValueError("it is not an object")
+                        raise ValueError(f"row {number} is not a JSON object")
                     yield number, _flat(record)
-                except (ValueError, RecursionError) as error:
-                    raise ValueError(
-                        f"line {number}, {quoted(line.strip())}: {getattr(error, 'msg', error)}; "
-                        "JSON Lines has one whole object on each line"
-                    ) from None
+            except RecursionError:
+                raise ValueError(f"line {line} is nested too deeply") from None
+            except json.JSONDecodeError as error:
+                raise ValueError(
+                    f"line {error.lineno if is_array else line} is not valid JSON ({error.msg}); "
+                    "the file must have one whole object on each line, or be one array of objects"
+                ) from None
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
@@ -54,7 +59,8 @@ def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
     cells = {}
     for key, value in record.items():
         if isinstance(value, str):
-            cells[prefix + key] = value
+            # A text that was cut short may end in half an emoji.
+            cells[prefix + key] = value if value.isascii() else value.encode(errors="replace").decode()
         elif isinstance(value, dict):
             cells.update(_flat(value, f"{prefix}{key}."))
         else:

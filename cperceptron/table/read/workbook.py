@@ -18,7 +18,7 @@ MAX_BYTES = 500 * 2**20  # unpacked; calamine holds a whole sheet in memory
 
 def read(path: Path, folder: Path, options: ReadOptions, hints: Hints, notes: list[str]) -> Table:
     calamine = require("python_calamine", "cli")
-    options = replace(options, separator=",", quotes=True, decimal=options.decimal or ".")
+    options = replace(options, separator=",", quotes=True)
     try:
         if (size := _unpacked_size(path)) > MAX_BYTES:
             raise ValueError(
@@ -32,9 +32,11 @@ def read(path: Path, folder: Path, options: ReadOptions, hints: Hints, notes: li
             f"this is not a readable workbook ({error}); if it is an archive, unpack it"
         ) from None
     with (folder / "sheet").open("w", encoding="utf-8", newline="") as copy:
-        rows = sheet.iter_rows(preserve_errors=True)
-        csv.writer(copy).writerows([_text(cell, options.decimal or ".") for cell in row] for row in rows)
-    return delimited.read(folder / "sheet", folder / "spaced", options, hints, notes)
+        writer, pointed = csv.writer(copy), set[int]()
+        for row in sheet.iter_rows(preserve_errors=True):
+            pointed.update(at for at, cell in enumerate(row) if isinstance(cell, float) and cell % 1)
+            writer.writerow([_text(cell, options.decimal or ".") for cell in row])
+    return delimited.read(folder / "sheet", folder / "spaced", options, hints, notes, pointed)
 
 
 def _unpacked_size(path: Path) -> int:
