@@ -213,13 +213,15 @@ def _incremental(X, y, classes, passes):
 
 def _bare_rounds(blocks, classes):
     """The training tasks of a round with no Dask, on one thread and on two: how well the machine scales."""
-    shards = [Shard(np.arange(classes), Options(), 0, n, read(n, block)) for n, block in enumerate(blocks)]
+    shards = [
+        Shard(np.arange(classes), Options(margin=0), 0, n, read(n, block)) for n, block in enumerate(blocks)
+    ]
     vectors = classes if classes > 2 else 1
-    start = shards[0].train(weights.zeros(WIDTH, vectors), 0).weights.last
+    start = shards[0].train(weights.zeros(WIDTH, vectors), None, 0).weights.last
 
     def train(threads):
         with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(lambda shard: shard.train(start, 1), shards))
+            return list(pool.map(lambda shard: shard.train(start, None, 1), shards))
 
     return {threads: partial(train, threads) for threads in (1, 2)}
 

@@ -5,6 +5,7 @@ from cpython.exc cimport PyErr_CheckSignals
 ctypedef fused Job:
     Scanning
     Classifying
+    Scaling
     Training
 
 
@@ -13,6 +14,8 @@ cdef inline Fault work_on(Job* job, const Span* span, Row* kind) noexcept nogil:
         return scan_span(job, span, kind)
     elif Job is Classifying:
         return classify_span(job, span, kind)
+    elif Job is Scaling:
+        return sample_span(job, span, kind)
     else:
         return train_span(job, span, kind)
 
@@ -52,10 +55,29 @@ cdef int work_through(Job* job, Cursor cursor, Py_ssize_t start, Py_ssize_t stop
     return fault
 
 
-def scan(Rows rows not None, Py_ssize_t start, Py_ssize_t stop):
-    """Returns a fault, or none and the largest magnitude."""
-    cdef Scanning job = Scanning(0)
-    return work_through(&job, Cursor(rows, None, 1), start, stop), job.largest
+def scan(Rows rows not None, Py_ssize_t start, Py_ssize_t stop, bint by_column):
+    """Returns a fault, a bound on the magnitude of every value, and if asked one for each dense column."""
+    cdef Scanning job = Scanning(0, NULL)
+    cdef Py_ssize_t j, features = rows.X.features
+    sizes = None
+    if by_column and not rows.X.index_size:
+        sizes = np.zeros(padded(features))
+        job.squares = address(sizes)
+    cdef int fault = work_through(&job, Cursor(rows, None, 1), start, stop)
+    if job.squares:
+        for j in range(features):
+            job.squares[j] = sqrt(job.squares[j]) + 1e-150  # for squares that underflow
+        job.largest = measure(job.squares, features)
+        fault = NO_FAULT if job.largest < INFINITY else NOT_FINITE
+    return fault, job.largest, sizes
+
+
+def sample_rows(Scaler scaler not None, Rows rows not None, order):
+    """Add the scanned rows in `order`, or all of them, to the scaler's sample."""
+    cdef Cursor cursor = Cursor(rows, order, 4)
+    if rows.X.features != scaler.scaling.features:
+        raise ValueError("the rows and the scaler differ in their number of features")
+    work_through(&scaler.scaling, cursor, 0, cursor.count)
 
 
 cdef int classify_rows(

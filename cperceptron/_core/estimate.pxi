@@ -1,6 +1,6 @@
 # A dense row's score summed in any order, and how far that can be from the plain score.
 #
-# The d products and the bias total at most reach = peak * (d * largest + 1) in magnitude. Summed in
+# Say that the magnitudes of the d products and the bias add up to at most `reach`. Summed in
 # any order, fused or not, they are within about (d + 1) * 2^-53 * reach of the true value (the usual
 # bound for inner products), plus d * 2^-1075 for products that underflow. So two ways of summing
 # differ by twice that, and the gap between two scores by four times. The slack allows eight times and
@@ -11,12 +11,29 @@ from libc.float cimport DBL_EPSILON, DBL_MIN
 cdef double SAFE_REACH = 1e300  # below it, no sum can overflow
 
 
-cdef inline double error_bound(const Vectors* weights, double largest, bint reordered) noexcept nogil:
-    """A comparison of scores that holds by more than this holds for plain, finite scores."""
-    cdef double reach = weights.peak * (weights.features * largest + 1)
+cdef inline double reach_by_peak(const Vectors* weights, double largest) noexcept nogil:
+    return weights.peak * (weights.features * largest + 1)
+
+
+cdef double reach_by_column(Vectors weights, const double* sizes) noexcept nogil:
+    """A far lower reach where the columns differ in size, for weights stored by class."""
+    cdef double reach = 0
+    cdef lanes sums
+    cdef Py_ssize_t c, k
+    for c in range(weights.classes):
+        sums, k = splat(0), 0
+        while k < weights.features:
+            sums += absolute(load64(weights.w + c * weights.class_step + k)) * load64(sizes + k)
+            k += LANES
+        reach += total(sums) + fabs(weights.b[c])
+    return reach
+
+
+cdef inline double error_bound(double reach, Py_ssize_t features, bint reordered) noexcept nogil:
+    """The slack: a comparison of scores that holds by more than this holds for plain, finite scores."""
     if not reach < SAFE_REACH:
         return INFINITY
-    return reach * ((weights.features + 2) * 4 * DBL_EPSILON) + DBL_MIN if reordered else 0
+    return reach * ((features + 2) * 4 * DBL_EPSILON) + DBL_MIN if reordered else 0
 
 
 cdef inline bint stays_finite(

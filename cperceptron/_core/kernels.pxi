@@ -10,6 +10,9 @@ include "score.pxi"  # the plain score
 include "estimate.pxi"  # the fast score and its error bound
 include "classify.pxi"  # predictions and error counts
 include "running.pxi"  # weights in training, and their average
+include "scaler.pxi"  # updates that ignore the columns' units
+include "drift.pxi"  # dropping an average that has fallen behind
+include "state.pxi"  # those three as one Python object
 include "rule.pxi"  # the learning rule
 include "narrow.pxi"  # its textbook form on a few features
 include "train.pxi"  # the training loop

@@ -59,6 +59,9 @@ static inline lanes where_less(lanes a, lanes b, lanes yes, lanes no) {
     return (lanes)PICK((lane_bits)(a < b), (lane_bits)yes, (lane_bits)no);
 }
 
+static inline lanes absolute(lanes v) { return (lanes)((lane_bits)v & 0x7FFFFFFFFFFFFFFF); }
+static inline lanes where_zero(lanes v, lanes other) { return (lanes)((lane_bits)v | ((v == 0) & (lane_bits)other)); }
+
 typedef double pair __attribute__((vector_size(16)));
 typedef long long pair_bits __attribute__((vector_size(16)));
 #define pair_of(a, b) ((pair){a, b})
@@ -95,6 +98,8 @@ static inline int lowest_bit(unsigned long long bits) { int k = 0; while (!(bits
 #define load_first32 load_first64
 #define load32(p) ((double)*(p))
 #define where_less(a, b, yes, no) ((a) < (b) ? (yes) : (no))
+#define absolute(v) ((v) < 0 ? -(v) : (v))
+#define where_zero(v, other) ((v) == 0 ? (other) : (v))
 #define larger(a, b) where_less(a, b, b, a)
 #define total(v) (v)
 #define top(v) (v)

@@ -18,6 +18,8 @@ cdef extern from "lanes.h" nogil:
     unsigned bits_at_least(lanes a, lanes b)  # a bit for each lane
     int lowest_bit(unsigned long long bits)  # of those set
     lanes where_less(lanes a, lanes b, lanes yes, lanes no)
+    lanes where_zero(lanes v, lanes other)  # v, with `other` in place of each +0
+    lanes absolute(lanes v)
     lanes larger(lanes a, lanes b)
     double total(lanes v)  # the sum, in any order
     double top(lanes v)  # the maximum

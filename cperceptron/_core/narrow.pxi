@@ -62,7 +62,7 @@ cdef inline void train_narrow(Training* t, Span span, Py_ssize_t size, DenseRow*
         t.weights.last.w[j] = part(w[j], 0)
     t.weights.last.b[0] = part(b, 0)
     t.weights.last.peak = measure(t.weights.last.b, t.weights.last.size)
-    t.weights.visits += span.stop - span.start
+    t.weights.clock.visits += span.stop - span.start
     t.counts.updates += <int64_t>part(counts, 0)
     t.counts.mistakes += <int64_t>part(counts, 0)
     t.counts.mistaken_weight += part(counts, 0)

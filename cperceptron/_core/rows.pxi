@@ -137,6 +137,11 @@ cdef inline lanes load_first(const real* values, Py_ssize_t count) noexcept nogi
         return load_first32(values, count)
 
 
+cdef inline lanes load_at(DenseRow row, Py_ssize_t k) noexcept nogil:
+    """The values from k on, and zeros past the end."""
+    return load(row.values + k) if k + LANES <= row.size else load_first(row.values + k, row.size - k)
+
+
 cdef inline void prefetch_bytes(const void* start, Py_ssize_t size) noexcept nogil:
     cdef size_t line = <size_t>start & ~<size_t>(LINE - 1)
     while line < <size_t>start + size:
@@ -152,6 +157,7 @@ cdef class Rows:
     cdef object buffers  # keeps X's memory alive
     cdef object gather  # for rows that cannot be read in place
     cdef public double largest  # no value is larger in magnitude
+    cdef public object sizes  # None, or such a bound for each column, from `scan`
 
     def row_work(self, Py_ssize_t classes):
         """Roughly the multiply-adds that one row costs."""

@@ -6,7 +6,6 @@
 # Estimated scores decide a row only when they clear their error bound, the slack. So every decision
 # is the one that plain scores would give.
 
-from libc.math cimport isfinite
 from libc.string cimport memcmp
 
 cpdef enum Tie:
@@ -20,9 +19,10 @@ cdef struct Extras:
     double margin
     bint no_intercept
     bint one_vs_rest  # with many classes: each against the rest, not the true class against its best rival
-    int64_t averages
+    bint averages
+    bint forgets  # an average that has fallen behind
+    Scaling* scaler  # which a margin needs too
     const double* row_weights  # by row number
-    double* norms  # by row number, where 0 means not yet known
     int64_t* trace  # where the next update's (epoch, row number) goes
 
 cdef Extras NO_EXTRAS
@@ -40,8 +40,10 @@ cdef struct Training:
     Terms rule
     Running weights
     double largest  # of the values in X
+    const double* sizes  # the same for each column, if the rule scales and X is dense; else NULL
+    double reach  # by those sizes
     const int32_t* labels  # by row number
-    double* scores  # scratch for TILE rows of padded classes
+    double* scores  # scratch for TILE rows of padded classes, and one more
     Counts counts
     double update_rate  # in the last span; it only chooses between kernels that give the same result
     # The last epoch's final weights, whose errors are counted while each row is at hand. Their w may be NULL.
@@ -64,36 +66,72 @@ cdef enum Layout:
 cdef class Rule:
     cdef Terms terms
 
-    def __cinit__(self, double rate, Tie tie, double margin=0, bint intercept=True, bint one_vs_rest=False):
+    def __cinit__(
+        self, double rate, Tie tie, double margin=0, bint intercept=True, bint one_vs_rest=False,
+        bint forgets=False,
+    ):
         cdef Extras* extras = &self.terms.extras
         self.terms.rate, self.terms.tie = rate, tie
         extras.margin, extras.no_intercept, extras.one_vs_rest = margin, not intercept, one_vs_rest
+        extras.forgets = forgets
 
 
-cdef void prepare(Training* t, Rule rule, RunningWeights weights) noexcept:
+cdef void prepare(Training* t, Rule rule, RunningWeights weights) except *:
     memset(t, 0, sizeof(Training))
     weights.load(&t.weights)
     t.rule = rule.terms
     t.rule.extras.averages = weights.sums is not None
+    t.rule.extras.forgets &= t.rule.extras.averages
     t.rule.extras.one_vs_rest &= t.weights.last.classes > 1
+    if weights.scaler is not None:
+        t.rule.extras.scaler = &weights.scaler.scaling
+    elif t.rule.extras.margin:
+        raise ValueError("a margin needs a scaler")
 
 
 cdef inline bint is_textbook(const Terms* rule) noexcept nogil:
     return memcmp(&rule.extras, &NO_EXTRAS, sizeof(Extras)) == 0
 
 
-cdef inline void update(Training* t, Py_ssize_t c, Row row, double step) noexcept nogil:
-    add(&t.weights, c, row, step, not t.rule.extras.no_intercept, max(t.largest, 1), t.rule.extras.averages)
+cdef inline double current_slack(const Training* t, bint reordered) noexcept nogil:
+    cdef bint by_column = reordered and t.rule.extras.scaler and t.sizes
+    cdef double reach = t.reach if by_column else reach_by_peak(&t.weights.last, t.largest)
+    return error_bound(reach, t.weights.last.features, reordered)
 
 
-cdef inline double threshold(const Extras* extras, Py_ssize_t i, Row row, double step) noexcept nogil:
-    """A share of what an update would move this row's score."""
-    cdef double norm = extras.norms[i] if extras.norms else 0
-    if norm == 0:
-        norm = squared_norm(row)
-        if extras.norms:
-            extras.norms[i] = norm
-    return extras.margin * step * (norm + (not extras.no_intercept))
+cdef inline void tighten_slack(Training* t) noexcept nogil:
+    """Updates only raise the bounds that the slack comes from, so measure them again."""
+    if t.rule.extras.scaler and t.sizes:
+        t.reach = reach_by_column(t.weights.last, t.sizes)
+    else:
+        t.weights.last.peak = measure(t.weights.last.b, t.weights.last.size)
+
+
+cdef inline bint aim(Training* t, Row row, Direction* direction) noexcept nogil:
+    """Find what this row's updates add. Returns whether the scaler may have changed any class's weights."""
+    direction[0] = Direction(0, 1, not t.rule.extras.no_intercept, max(t.largest, 1), 0)
+    if not (t.rule.extras.scaler and direct(t.rule.extras.scaler, row, t.sizes, t.weights, direction)):
+        return False
+    if t.sizes and (t.weights.last.classes == 1 or t.weights.last.feature_step == 1):
+        tighten_slack(t)
+    return True
+
+
+cdef inline void update(
+    Training* t, Py_ssize_t c, Row row, const Direction* direction, double step
+) noexcept nogil:
+    cdef const Scaling* s = t.rule.extras.scaler
+    cdef double bias = direction.bias, extent = direction.extent
+    cdef bint averages = t.rule.extras.averages
+    if not (s and s.scales):
+        add(&t.weights, c, row, step, bias, extent, averages)
+        return
+    step *= direction.gain
+    if Row in DenseRow:
+        add(&t.weights, c, Dense64(s.moves, row.size), step, bias, extent, averages)
+        t.reach += fabs(step) * direction.reach
+    else:
+        add(&t.weights, c, Sparse64x32(s.moves, s.moved, direction.size), step, bias, extent, averages)
 
 
 cdef double recompute_score(Row row, const double* w, double b) noexcept nogil:
@@ -116,6 +154,7 @@ cdef inline Fault visit_two(Training* t, Row row, Visit* visit, double score, do
     cdef double sign = 2 * visit.label - 1
     cdef double gap = sign * score
     cdef bint reordered = is_reordered(&row, row.size)
+    cdef Direction direction
     if likely(gap > visit.threshold + slack[0]):
         return NO_FAULT
     if likely(fabs(gap) > slack[0] and gap < visit.threshold - slack[0]):
@@ -126,11 +165,12 @@ cdef inline Fault visit_two(Training* t, Row row, Visit* visit, double score, do
             return NOT_FINITE
         visit.mistake = gap < 0 or gap == 0 and t.rule.tie != (POSITIVE if visit.label else NEGATIVE)
         visit.update = visit.mistake or 0 < gap <= visit.threshold
-        if reordered:  # The peak only grows, and may be why the estimate was not enough.
-            t.weights.last.peak = measure(t.weights.last.b, t.weights.last.size)
+        if reordered:
+            tighten_slack(t)
     if visit.update:
-        update(t, 0, row, sign * visit.step)
-    slack[0] = error_bound(&t.weights.last, t.largest, reordered)
+        aim(t, row, &direction)
+        update(t, 0, row, &direction, sign * visit.step)
+    slack[0] = current_slack(t, reordered)
     return NO_FAULT
 
 
@@ -168,32 +208,35 @@ cdef inline Fault visit_many(
     cdef const Vectors* weights = &t.weights.last
     cdef double* scores = t.scores + r * padded(classes)
     cdef double sign
+    cdef Direction direction
+    cdef bint moved, all_moved = False
     if layout == BY_FEATURE:
         score_classes(rows, 1, weights, 0, classes, 0, scores)
     if layout == BY_FEATURE or not decide(t, visit, scores, slack[0], False, &rival):
         if layout == BY_CLASS:
             for c in range(classes):
                 scores[c] = recompute_score(rows[r], weights.w + c * weights.class_step, weights.b[c])
-            t.weights.last.peak = measure(weights.b, weights.size)
+            tighten_slack(t)
         if slack[0] == INFINITY and not all_finite(scores, classes):
             return NOT_FINITE
         decide(t, visit, scores, 0, True, &rival)
+    if visit.update:
+        all_moved = aim(t, rows[r], &direction)
     if visit.update and not t.rule.extras.one_vs_rest:
-        update(t, visit.label, rows[r], visit.step)
-        update(t, rival, rows[r], -visit.step)
+        update(t, visit.label, rows[r], &direction, visit.step)
+        update(t, rival, rows[r], &direction, -visit.step)
         if Row in DenseRow:
             if layout == BY_CLASS and r + 1 < TILE:
                 estimate_pair(rows, weights, visit.label, rival, <size_t>rows.values, t.scores)
-    elif visit.update:
+    if visit.update and (t.rule.extras.one_vs_rest or all_moved):
         for c in range(classes):
             sign = 1 if c == visit.label else -1
-            if sign * scores[c] <= visit.threshold:
-                update(t, c, rows[r], sign * visit.step)
-                if layout == BY_CLASS:
-                    for later in range(r + 1, TILE):
-                        estimate_row(
-                            rows[later], &weights, 1, c, 0, False, t.scores + later * padded(classes) + c
-                        )
+            moved = t.rule.extras.one_vs_rest and sign * scores[c] <= visit.threshold
+            if moved:
+                update(t, c, rows[r], &direction, sign * visit.step)
+            if layout == BY_CLASS and (moved or all_moved):
+                for later in range(r + 1, TILE):
+                    estimate_row(rows[later], &weights, 1, c, 0, False, t.scores + later * padded(classes) + c)
     if visit.update or layout == BY_CLASS:
-        slack[0] = error_bound(weights, t.largest, layout == BY_CLASS)
+        slack[0] = current_slack(t, layout == BY_CLASS)
     return NO_FAULT

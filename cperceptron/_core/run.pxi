@@ -35,19 +35,18 @@ cdef class Run:
         Rule rule not None, RunningWeights weights not None, int64_t max_epochs, double total_weight=1,
     ):
         cdef Training* t = &self.training
-        cdef Py_ssize_t scores = block_size(TILE, weights.last.vectors.classes)
-        cdef bint keep_norms = rule.terms.extras.margin != 0 and max_epochs > 1
-        cdef double[::1] scratch = np.zeros(scores + keep_norms * rows.X.count)
+        scratch = np.zeros((TILE + 1) * padded(weights.last.vectors.classes))
         weights.last.check_fits(rows)
         check_per_row(rows, labels, row_weights)
         if rows.X.column_stride or weights.last.by_class and rows.X.index_size:
             raise ValueError("these weights cannot be trained on rows in this layout")
         prepare(t, rule, weights)
-        t.largest, t.labels, t.scores = rows.largest, &labels[0], &scratch[0]
-        t.rule.extras.norms = &scratch[scores] if keep_norms else NULL
+        t.largest, t.labels, t.scores = rows.largest, &labels[0], address(scratch)
+        if rows.sizes is not None and weights.scaler is not None and weights.scaler.scales:
+            t.sizes, t.reach = address(rows.sizes), INFINITY  # The first visit measures it.
         if row_weights is not None:
             t.rule.extras.row_weights = &row_weights[0]
-        self.buffers, self.total_weight = (labels, row_weights, scratch), total_weight
+        self.buffers, self.total_weight = (labels, row_weights, scratch, rows.sizes), total_weight
         self.rows, self.weights, self.max_epochs, self.counts = rows, weights, max_epochs, []
 
     def use_order(self, order, generator=None):
@@ -94,6 +93,7 @@ cdef class Run:
                         break
                 rows_done += self.cursor.count  # or a span, if that is less
                 fault = self.step()
+        PyErr_CheckSignals()  # Now, or the garbage collector might run the handler, and drop its exception.
         return fault
 
     cdef int step(self) except -1 nogil:

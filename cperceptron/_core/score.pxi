@@ -12,14 +12,6 @@ cdef inline double plain_score(Row row, const double* w, double b) noexcept nogi
     return score + b
 
 
-cdef double squared_norm(Row row) noexcept nogil:
-    cdef double norm = 0
-    cdef Py_ssize_t k
-    for k in range(row.size):
-        norm += <double>row.values[k] * <double>row.values[k]
-    return norm
-
-
 cdef inline void score_row_group(
     const real** rows, const Vectors* weights, size_t ahead, double* scores
 ) noexcept nogil:

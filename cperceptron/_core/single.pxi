@@ -92,11 +92,11 @@ cdef int32_t class_number(y, dict numbers):
 
 def learn_one(Rule rule not None, RunningWeights weights not None, dict numbers not None, X, y):
     """Visit a matrix of one row. Returns its counts, as a Run would, or None to decline."""
-    cdef double scores[FEW_CLASSES]
+    cdef double scores[(TILE + 1) * FEW_CLASSES]
     cdef int32_t label = class_number(y, numbers)
     cdef Py_ssize_t features = weights.last.vectors.features
     cdef Training t
-    cdef Scanning scanned = Scanning(0)
+    cdef Scanning scanned = Scanning(0, NULL)
     cdef Py_buffer view
     cdef Span span
     cdef bint safe
@@ -105,7 +105,8 @@ def learn_one(Rule rule not None, RunningWeights weights not None, dict numbers 
         return None
     if not 0 <= label < max(t.weights.last.classes, 2) or not open_row(X, 2, features, &view, &span):
         return None
-    safe = not work(&scanned, &span) and weights.cannot_overflow(1, t.rule.rate, scanned.largest)
+    safe = not work(&scanned, &span)
+    safe &= weights.cannot_overflow(1, t.rule.rate, scanned.largest, weights.scaler is not None)
     if safe:
         t.largest, t.labels, t.scores = scanned.largest, &label, scores
         work(&t, &span)

@@ -9,8 +9,6 @@ cdef inline size_t look_ahead(
     cdef Py_ssize_t k, later = min(position + distance, span.last), i = row_number(span, later)
     cdef Row row
     prefetch(<size_t>(t.labels + i))
-    if t.rule.extras.norms:
-        prefetch(<size_t>(t.rule.extras.norms + i))
     if t.rule.extras.row_weights:
         prefetch(<size_t>(t.rule.extras.row_weights + i))
     fetch(span, later, &row)
@@ -51,8 +49,9 @@ cdef inline Fault train_rows(
     cdef double scores[2]
     cdef const Vectors* both[2]
     cdef bint reordered = layout == BY_CLASS or layout == ONE_VECTOR and is_reordered(kind, span.X.features)
-    cdef double slack = error_bound(&t.weights.last, t.largest, reordered)
-    cdef double previous_slack = error_bound(&t.previous, t.largest, reordered)
+    cdef bint tested, average_wrong = False
+    cdef double slack = current_slack(&t, reordered)
+    cdef double previous_slack = error_bound(reach_by_peak(&t.previous, t.largest), span.X.features, reordered)
     distance = min(distance, 64 if Row in DenseRow else 16)
     both[0], both[1] = &t.weights.last, &t.previous
     if layout == ONE_VECTOR:
@@ -72,8 +71,13 @@ cdef inline Fault train_rows(
         i = row_number(&span, position)
         weight = t.rule.extras.row_weights[i] if t.rule.extras.row_weights else 1
         visit = Visit(t.labels[i], t.rule.rate * weight, 0, False, False)
-        if t.rule.extras.margin:
-            visit.threshold = threshold(&t.rule.extras, i, rows[r], visit.step)
+        if t.rule.extras.scaler:
+            visit.threshold = t.rule.extras.margin * visit.step * t.rule.extras.scaler.unit
+        tested = t.rule.extras.forgets and is_tested(&t.weights.clock)
+        if tested:
+            average_wrong = average_is_wrong(
+                t.weights, rows[r], visit.label, t.scores + TILE * padded(t.weights.last.classes)
+            )
 
         if layout != ONE_VECTOR:
             fault = visit_many(&t, rows, r, &visit, &slack, layout)
@@ -87,7 +91,11 @@ cdef inline Fault train_rows(
         if fault:
             break
 
-        t.weights.visits += 1
+        if tested:
+            weigh_evidence(&t.weights, average_wrong, visit.mistake)
+        t.weights.clock.visits += 1
+        if t.rule.extras.averages:
+            t.weights.clock.total += t.rule.extras.scaler.sampling.visit_weight if t.rule.extras.scaler else 1
         if visit.update:
             t.counts.updates += 1
             t.counts.mistakes += visit.mistake

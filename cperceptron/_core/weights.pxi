@@ -29,6 +29,20 @@ cdef double measure(const double* values, Py_ssize_t count) noexcept nogil:
     return magnitude(values, count, 0)
 
 
+cdef double* address(array) except NULL:
+    """Where a NumPy array of float64 starts. A typed memoryview would take longer than a small fit's epoch."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_SIMPLE)
+    cdef double* start = <double*>view.buf
+    PyBuffer_Release(&view)
+    return start
+
+
+cdef inline double* aligned(double* start) noexcept nogil:
+    """The first cache line from here on, which is less than PAD doubles away."""
+    return start + (-<size_t>start & (LINE - 1)) // sizeof(double)
+
+
 cdef inline void copy_vectors(Vectors* target, const Vectors* source) noexcept nogil:
     memcpy(target.b, source.b, source.size * sizeof(double))
     target.peak = source.peak
@@ -72,7 +86,6 @@ cdef class Weights:
 
     def __cinit__(self, Py_ssize_t features, Py_ssize_t classes, bint by_class=False):
         cdef Vectors* vectors = &self.vectors
-        cdef Py_buffer view
         if features < 1 or classes < 1 or <double>features * classes > 2.0 ** 48:
             raise ValueError(f"cannot hold weights for {features} features and {classes} classes")
         self.by_class = by_class and classes > 1
@@ -85,11 +98,9 @@ cdef class Weights:
             vectors.feature_step, vectors.class_step = padded(classes), 1
             vectors.size = (1 + features) * padded(classes)
         self.memory = np.zeros(vectors.size + PAD)
-        PyObject_GetBuffer(self.memory, &view, PyBUF_SIMPLE)
-        self.offset = (-<size_t>view.buf & (LINE - 1)) // sizeof(double)
-        vectors.b = <double*>view.buf + self.offset
-        vectors.w = vectors.b + padded(classes)
-        PyBuffer_Release(&view)
+        cdef double* start = address(self.memory)
+        vectors.b = aligned(start)
+        vectors.w, self.offset = vectors.b + padded(classes), vectors.b - start
 
     def __reduce__(self):
         return rebuilt, ("Weights", self.vectors.features, self.vectors.classes), (self.w, self.b)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import mmap
+from functools import reduce
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
@@ -42,17 +43,19 @@ class Data:
             )
         return self
 
-    def check(self) -> None:
-        """Make sure that the rows are fit for training, and tell the core how large they are."""
-        largest = []
+    def check(self, by_column: bool = False) -> None:
+        """Make sure that the rows are fit for training, and tell the core how large their values are."""
+        bounds = []
 
         def scan(start: int, stop: int) -> int:
-            fault, found = _core.kernels.scan(self.rows, start, stop)
-            largest.append(found)
+            fault, *found = _core.kernels.scan(self.rows, start, stop, by_column)
+            bounds.append(found)
             return fault
 
         self.sweep(scan, 1)
+        largest, sizes = zip(*bounds, strict=True)
         self.rows.largest = max(largest)
+        self.rows.sizes = None if sizes[0] is None else reduce(np.maximum, sizes)
 
     def sweep(self, kernel: Callable[[int, int], int], classes: int) -> None:
         """Call `kernel(start, stop)` over all rows, in threads. It returns the core's fault, if any."""

@@ -15,8 +15,9 @@ from cperceptron._support import checks, randomness, threads
 class Options(NamedTuple):
     eta0: float = 1.0
     max_iter: int = 1000
-    tol: float | None = 3e-3
-    margin: float = 0.5
+    tol: float | str | None = "auto"
+    margin: float = 3.0
+    scale: bool | str = "auto"
     multiclass: str = "joint"
     keep: str = "auto"
     shuffle: bool = True
@@ -38,9 +39,27 @@ class Options(NamedTuple):
     def averages(self) -> bool:
         return self.keep in ("auto", "average")
 
-    def rule(self) -> _core.kernels.Rule:
+    @property
+    def scales(self) -> bool:
+        return self.margin > 0 if isinstance(self.scale, str) else bool(self.scale)
+
+    def new_scaler(self, n_features: int) -> _core.kernels.Scaler | None:
+        """Without scaling, a margin still needs one, for the typical length of a row."""
+        needed = self.scales or self.margin > 0
+        return _core.kernels.Scaler(n_features, self.scales, self.fit_intercept) if needed else None
+
+    def suits(self, scaler: _core.kernels.Scaler | None) -> bool:
+        if scaler is None:
+            return not (self.scales or self.margin > 0)
+        return (scaler.scales, scaler.intercept) == (self.scales, self.fit_intercept) and not self.suits(None)
+
+    def rule(self, continues: bool) -> _core.kernels.Rule:
+        """A rule that `continues` from earlier rows may meet rows that have changed since."""
         kernels, one_vs_rest = _core.kernels, self.multiclass == "ovr"
-        return kernels.Rule(self.eta0, kernels.Tie.MISTAKE, self.margin, self.fit_intercept, one_vs_rest)
+        forgets = continues and self.keep == "auto"
+        return kernels.Rule(
+            self.eta0, kernels.Tie.MISTAKE, self.margin, self.fit_intercept, one_vs_rest, forgets
+        )
 
     def splitter(self) -> np.random.BitGenerator | None:
         """What draws the validation rows: not the shuffle, so that a warm start holds out the same ones."""
@@ -54,6 +73,18 @@ class Options(NamedTuple):
         ):
             if chosen:
                 raise ValueError(f"{setting} needs all the data at once, so partial_fit cannot use it")
+
+
+def _check_tol(name: str, value: object) -> None:
+    if isinstance(value, str):
+        checks.choice(f"{name}, unless a number or None,", value, ("auto",))
+    elif value is not None:
+        checks.number(name, value, at_least=0)
+
+
+def _check_scale(name: str, value: object) -> None:
+    if not isinstance(value, (bool, np.bool_)):
+        checks.choice(f"{name}, unless True or False,", value, ("auto",))
 
 
 def _check_random_state(name: str, value: object) -> None:
@@ -73,7 +104,8 @@ DEFAULT = Options()
 _CHECKS: dict[str, Callable[[str, Any], object]] = {
     "eta0": partial(checks.number, above=0),
     "max_iter": partial(checks.integer, at_least=1),
-    "tol": lambda name, value: value is None or checks.number(name, value, at_least=0),
+    "tol": _check_tol,
+    "scale": _check_scale,
     "margin": partial(checks.number, at_least=0),
     "multiclass": partial(checks.choice, choices=("joint", "ovr")),
     "keep": partial(checks.choice, choices=("auto", "average", "last", "best")),

@@ -13,10 +13,12 @@ from cperceptron._linear.weights import SAVED, SAVED_RUNNING, from_arrays, n_vec
 from cperceptron._support import checks, randomness, records
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     import numpy as np
     from numpy.typing import NDArray
 
-    from cperceptron._core.kernels import RunningWeights, Weights
+    from cperceptron._core.kernels import RunningWeights, Scaler, Weights
     from cperceptron._linear.options import Options
 
 _KEPT = records.saved(partial(checks.choice, "it", choices=("last", "average", "best")))
@@ -58,19 +60,30 @@ class TrainingState(records.Record):
         """The state in the layout that suits any later batch."""
         return self.copy() if self.weights.last.by_class else self
 
-    def prepared(self, options: Options) -> Self:
-        """The state with what these options train with. It shares this one's weights."""
+    def prepared(self, options: Options, sample: Callable[[Scaler], None] | None = None) -> Self:
+        """The state with what these options train with. It shares this one's weights.
+
+        `sample` shows a scaler all the rows. The rough scales of the first few would ruin given weights.
+        """
         generator = self.generator
         if options.shuffle and generator is None:
             generator = randomness.from_random_state(options.random_state)
-        weights = self.weights.averaging(options.averages)
+        scaler = self.weights.scaler
+        if not options.suits(scaler):
+            scaler = options.new_scaler(self.n_features)
+            if sample and scaler and scaler.scales and self.weights.last.measure() > 0:
+                sample(scaler)
+                scaler.conclude(scaler.sampling["sampled"])
+        weights = self.weights.under(options.averages, scaler)
         kept = "average" if options.averages else "last"
         return type(self)(self.classes, weights, generator, kept)
 
     def with_weights(self, coef: object, intercept: object) -> Self:
         """A state with these weights, whose average starts afresh."""
         last = from_arrays(coef, intercept, self.weights.last.shape, ("coef_", "intercept_"))
-        return replace(self, weights=_core.kernels.RunningWeights(last), kept="last", best=None)
+        return replace(
+            self, weights=self.weights.restarted(last, False, self.weights.scaler), kept="last", best=None
+        )
 
     def model(self, final: bool = False) -> Model:
         """The kept weights as they are now. If this state is `final`, the model need not copy them."""

@@ -4,6 +4,8 @@ import math
 
 # An epoch of fewer rows is too little evidence, and more such epochs cost next to nothing.
 FULL_EPOCH_ROWS = 400
+# "auto" is this tolerance, or this part of the first epoch's errors if less, as with a rare class.
+AUTO_TOL, AUTO_PART = 0.003, 0.05
 
 
 class Patience:
@@ -12,7 +14,7 @@ class Patience:
     A while is `n_iter_no_change` epochs; on a small table, as many row visits as that many full ones.
     """
 
-    def __init__(self, tol: float | None, n_iter_no_change: int, n_rows: int, max_epochs: int) -> None:
+    def __init__(self, tol: float | str | None, n_iter_no_change: int, n_rows: int, max_epochs: int) -> None:
         self._tol, self._max_epochs = tol or 0.0, max_epochs
         visits = n_iter_no_change * max(n_rows, FULL_EPOCH_ROWS)
         self._wait = max_epochs if tol is None else -(-visits // n_rows)
@@ -23,5 +25,7 @@ class Patience:
     def observe(self, error_shares: list[float]) -> None:
         for share in error_shares:
             self._epochs += 1
+            if isinstance(self._tol, str):
+                self._tol = min(AUTO_TOL, AUTO_PART * share)
             if share < self._best - self._tol:
                 self._best, self.deadline = share, min(self._epochs + self._wait, self._max_epochs)

@@ -64,19 +64,19 @@ class Stream:
         if examples.training.count == 0:
             return
         if self._suits_in_place(examples, options):
-            state = self.state.prepared(options)
+            state = self.state.prepared(options, examples.sample)
             self._adopt(state, options)
         else:
-            state = self.state.copy(examples.suits_by_class).prepared(options)
+            state = self.state.copy(examples.suits_by_class).prepared(options, examples.sample)
         history = History()
-        history.extend(LocalTrainer(examples, state, 1).advance(1))
+        history.extend(LocalTrainer(examples, state, 1, continues=True).advance(1))
         if not state.weights.is_finite():
             raise rows.overflow()
         self._adopt(state.by_feature(), options)
         self.history = history
 
     def _adopt(self, state: TrainingState, options: Options) -> None:
-        self._model, self.state, self.options, self._rule = None, state, options, options.rule()
+        self._model, self.state, self.options, self._rule = None, state, options, options.rule(continues=True)
 
     def _suits_in_place(self, examples: TrainingSet, options: Options) -> bool:
         """Training a copy keeps a model whole on failure, but a small batch must not pay for one."""
@@ -84,4 +84,5 @@ class Stream:
         if count * X.row_work(1) >= 64 * self.state.n_features:
             return False
         heaviest = 1.0 if examples.row_weights is None else float(np.max(examples.row_weights))
-        return self.state.weights.cannot_overflow(count, options.eta0 * heaviest, X.largest)
+        scaled = not options.suits(None)
+        return self.state.weights.cannot_overflow(count, options.eta0 * heaviest, X.largest, scaled)

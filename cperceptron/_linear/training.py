@@ -76,7 +76,8 @@ def fit(
 
     by_class = examples.suits_by_class
     state = TrainingState.blank(classes, data.n_features, by_class) if start is None else start.copy(by_class)
-    return train(LocalTrainer(examples, state.prepared(options), options.max_iter), options, on_epoch)
+    state = state.prepared(options, None if start is None else examples.sample)
+    return train(LocalTrainer(examples, state, options.max_iter, start is not None), options, on_epoch)
 
 
 def train(trainer: Trainer, options: Options, on_epoch: OnEpoch | None) -> Fit:

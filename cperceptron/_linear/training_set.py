@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from cperceptron import _core
-from cperceptron._data import weighting
+from cperceptron._data import rows, weighting
 from cperceptron._linear import scoring
 from cperceptron._linear.epochs import Epochs
 
@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from cperceptron._core.kernels import Weights
+    from cperceptron._core.kernels import Scaler, Weights
     from cperceptron._data.rows import Data
     from cperceptron._linear.history import Epoch
     from cperceptron._linear.options import Options
     from cperceptron._linear.state import TrainingState
+
+_LARGEST_SCALED = 1e153  # so that a variance is finite
 
 
 class TrainingSet:
@@ -35,7 +37,9 @@ class TrainingSet:
         self.data, self.codes, self.options = data, codes, options
         self.row_weights = weighting.row_weights(sample_weight, options.class_weight, classes, codes)
         self._all = weighting.weighted_rows(data.n_rows, self.row_weights)
-        data.check()
+        data.check(by_column=options.scales)
+        if options.scales and data.rows.largest > _LARGEST_SCALED:
+            raise rows.overflow(data.name)
         self.training = self.judged = self._all
         if splitter is not None:
             self.training, self.judged = weighting.split(
@@ -44,6 +48,9 @@ class TrainingSet:
         # Weights stored by class train faster once rows are wide enough to repay summing each score's lanes.
         wide = data.n_features >= min(20 + 2 * len(classes), 64)
         self.suits_by_class = wide and len(classes) > 2 and not data.is_sparse
+
+    def sample(self, scaler: Scaler) -> None:
+        _core.kernels.sample_rows(scaler, self.data.rows, self.training.order)
 
     def error_share(self, weights: Weights) -> float:
         """The weighted share that is wrong of the validation rows, or without any, of the training rows."""
@@ -57,21 +64,21 @@ class TrainingSet:
 class LocalTrainer:
     """The `Trainer` for a training set. It trains `state` in place, for at most `max_epochs`."""
 
-    def __init__(self, examples: TrainingSet, state: TrainingState, max_epochs: int) -> None:
-        data, options, rows = examples.data, examples.options, examples.training
-        self.state, self.n_rows = state, rows.count
+    def __init__(self, examples: TrainingSet, state: TrainingState, max_epochs: int, continues: bool) -> None:
+        data, options, training = examples.data, examples.options, examples.training
+        self.state, self.n_rows = state, training.count
         self.error_share, self.is_separated_by = examples.error_share, examples.is_separated_by
         run = _core.kernels.Run(
             data.rows,
             examples.codes,
             examples.row_weights,
-            options.rule(),
+            options.rule(continues),
             state.weights,
             max_epochs,
-            rows.weight,
+            training.weight,
         )
         self._epochs = Epochs(
-            run, data, rows.order, state.generator if options.shuffle else None, options.n_jobs
+            run, data, training.order, state.generator if options.shuffle else None, options.n_jobs
         )
 
     def advance(self, until: int) -> list[Epoch]:

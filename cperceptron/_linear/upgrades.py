@@ -10,10 +10,15 @@ if TYPE_CHECKING:
     from cperceptron._support.records import State
 
 
+# Version 1 had no such parameters. Its weights are in units that only unscaled updates can go on from.
+PARAMETERS_OF_VERSION_1 = {"scale": False}
+
+
 def from_version_1(learner: State) -> State:
     """The training state and the history that version 1 held in one `learner`."""
     training = {name: learner[name] for name in ("classes", "generator", "kept", "best")}
-    training["weights"] = {name: learner[name] for name in ("last", "sums", "visits")}
+    clock = {"visits": learner["visits"], "total": learner["visits"], "evidence": 0}
+    training["weights"] = {"last": learner["last"], "sums": learner["sums"], "scaler": None, "clock": clock}
     history = {name: learner[name] for name in ("stop_reason", "converged")}
     return {
         "training": training,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
-    from cperceptron._core.kernels import RunningWeights, Weights
+    from cperceptron._core.kernels import RunningWeights, Scaler, Weights
 
 MAX_WEIGHTS = 2**30  # 8 GiB
 
@@ -68,20 +69,35 @@ def _load(state: records.State) -> Weights:
 
 
 def _save_running(weights: RunningWeights) -> records.State:
+    sums, scaler = weights.sums, weights.scaler
     return {
         "last": _save(weights.last),
-        "sums": weights.sums and _save(weights.sums),
-        "visits": weights.visits,
+        "sums": sums and _save(sums),
+        "scaler": scaler
+        and {name: getattr(scaler, name) for name in ("scales", "intercept", "sampling", "columns")},
+        "clock": weights.clock,
     }
 
 
 def _load_running(state: records.State) -> RunningWeights:
-    visits = checks.integer("visits", state["visits"], at_least=0, at_most=2**53)
-    sums = None if state["sums"] is None else _load(state["sums"])
-    weights = _core.kernels.RunningWeights(_load(state["last"]), sums, visits)
+    last, sums = _load(state["last"]), None if state["sums"] is None else _load(state["sums"])
+    scaler = None if state["scaler"] is None else _load_scaler(state["scaler"], last.shape[1])
+    weights = _core.kernels.RunningWeights(last, sums, scaler, _counters(state["clock"], below=2**62))
     if not weights.is_finite():
         raise ValueError("their average overflows")
     return weights
+
+
+def _load_scaler(state: records.State, n_features: int) -> Scaler:
+    scales, intercept = (checks.flag(name, state[name]) for name in ("scales", "intercept"))
+    columns = arrays.convert(checks.array("columns", state["columns"], "f", (None, None)), np.float64)
+    return _core.kernels.Scaler(n_features, scales, intercept, _counters(state["sampling"]), columns)
+
+
+def _counters(state: records.State, below: float = math.inf) -> records.State:
+    for name, value in state.items():
+        checks.number(name, value, at_least=0, below=below)
+    return state
 
 
 SAVED = records.saved(_load, _save)

@@ -77,7 +77,7 @@ def add_train(parser: argparse.ArgumentParser) -> None:
     option("--max-iter", "max_iter", "the most epochs to run", **count)
     option("--eta0", "eta0", "the learning rate", **number)
     option("--margin", "margin", "update unless a row is right by this margin; 0 is classic", **number)
-    option("--tol", "tol", "the least progress that counts, or 'none'", type=_tolerance, metavar="X")
+    option("--tol", "tol", "the least progress that counts, 'auto' or 'none'", type=_tolerance, metavar="X")
     option("--n-iter-no-change", "n_iter_no_change", "stop after so many epochs without progress", **count)
     option("--early-stopping", "early_stopping", "judge progress on rows set aside", action="store_true")
     option("--validation-fraction", "validation_fraction", "the share set aside for that", **number)
@@ -131,11 +131,12 @@ def _share(text: str) -> float:
     raise argparse.ArgumentTypeError(f"expected a share between 0 and 1, such as 0.3, not {text!r}")
 
 
-def _tolerance(text: str) -> float | None:
+def _tolerance(text: str) -> float | str | None:
+    words = {"none": None, "auto": "auto"}
     try:
-        return None if text.lower() == "none" else float(text)
+        return words[text.lower()] if text.lower() in words else float(text)
     except ValueError:
-        raise argparse.ArgumentTypeError(f"expected a number or 'none', not {text!r}") from None
+        raise argparse.ArgumentTypeError(f"expected a number, 'auto' or 'none', not {text!r}") from None
 
 
 def _row_count(text: str) -> int:

@@ -36,7 +36,7 @@ class DaskPerceptronClassifier(PerceptronClassifier):
 
     Parameters
     ----------
-    eta0, tol, margin, multiclass, keep, random_state, fit_intercept, class_weight, warm_start
+    eta0, tol, margin, scale, multiclass, keep, random_state, fit_intercept, class_weight, warm_start
         As for `PerceptronClassifier`.
     max_iter, n_iter_no_change, verbose, callback
         Likewise, but they count rounds.
@@ -181,7 +181,7 @@ def _indexed(
 ) -> Any:
     values = answer(X, model, [partition_info["number"] if partition_info else 0])
     if values.ndim == 2:
-        return pd.DataFrame(values, X.index, classes)
+        return pd.DataFrame(values, X.index, classes.astype(str))  # Parquet's column names must be text.
     # Dask cannot write a column of objects to Parquet, so such labels take the type that suits them.
     dtype = pd.array(classes.tolist()).dtype if values.dtype.kind in "OU" else values.dtype
     return pd.Series(values, X.index, dtype)

@@ -1,6 +1,7 @@
 """Which partitions train together, so that each shard sees the classes in about their true proportions.
 
 A shard of one class learns only to answer that class, and an average of such shards is a poor model.
+So is an average of very small ones.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 # On Fashion-MNIST, letter and a9a, the first costs about half a point of accuracy, and the second two.
 HARMLESS_SKEW, MOST_SKEW = 0.12, 0.25
 MOST_JOINED_BYTES = 2**29
-_FEWEST_ROWS = 32  # in the mean shard. With a handful, a round is one step, and training stalls.
+FEWEST_ROWS = 5000  # in the mean shard. Smaller ones learn too little in a round, which costs accuracy.
 _LONGEST_RUNS = 10  # times as long as in shuffled rows
 
 
@@ -27,7 +28,8 @@ def groups(counts: NDArray[Any], sizes: NDArray[Any], runs: int, shuffle: bool) 
         shares = counts.sum(axis=0) / counts.sum()
         if runs * _LONGEST_RUNS < counts.sum() * (1 - (shares**2).sum()) or skew(counts) > MOST_SKEW:
             raise ValueError("the rows are sorted by label: shuffle them first, or set shuffle=True")
-    for most_skew, most_shards in (HARMLESS_SKEW, max(counts.sum() // _FEWEST_ROWS, 1)), (MOST_SKEW, np.inf):
+    wanted = max(counts.sum() // FEWEST_ROWS, 1 + 2 * sizes.sum() // MOST_JOINED_BYTES)
+    for most_skew, most_shards in (HARMLESS_SKEW, wanted), (MOST_SKEW, np.inf):
         for grouping in _groupings(counts, sizes):
             if len(grouping) > most_shards:
                 continue

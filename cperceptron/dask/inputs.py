@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 from typing import Any
 
 import dask.array as da
 import dask.dataframe as dd
+import dask.utils
 import numpy as np
 import pandas as pd
 from dask.core import flatten
@@ -15,6 +17,10 @@ from distributed import futures_of
 
 from cperceptron._data import arrays
 from cperceptron.dask.graphs import Parts
+
+# Dask offers only the names of layers and tasks to tell these by.
+_FROM_FRAME = re.compile(r"(^|-)(values|frompandas)-")
+_SHUFFLE = re.compile(r"(disk|task|p2p)shuffle|shuffle-?(transfer|barrier|p2p)|join-?p2p")
 
 
 def is_lazy(X: object) -> bool:
@@ -34,13 +40,13 @@ def blocks(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> Parts:
         raise ValueError("DaskPerceptronClassifier requires y to be passed, but the target y is None")
     X = whole_rows(X)
     named = {"y": y} if sample_weight is None else {"y": y, "sample_weight": sample_weight}
+    for name, column in named.items():
+        _check_pairing(X, column, name, n_jobs)
     collections = [X, *(_cut_like(X, column, name, n_jobs) for name, column in named.items())]
     return _zipped(collections, n_jobs)
 
 
 def _cut_like(X: Any, column: Any, name: str, n_jobs: int | None) -> Any:
-    if isinstance(column, pd.Series) and _is_frame(X):
-        _check_order(X, column, name, n_jobs)
     if not is_lazy(column):
         column = da.from_array(arrays.as_array(column, name), chunks=-1, name=False)
     if column.ndim != 1:
@@ -61,16 +67,36 @@ def _cut_like(X: Any, column: Any, name: str, n_jobs: int | None) -> Any:
     return column.rechunk((lengths,))
 
 
-def _check_order(X: Any, column: Any, name: str, n_jobs: int | None) -> None:
-    """`from_pandas` sorts a frame by its index, which parts it from a series that stayed in memory."""
-    first, *others = _zipped([X], n_jobs).call(_index).compute()
-    index = first.append(others)
-    reordered = len(index) == len(column) and not (index.to_numpy() == column.index.to_numpy()).all()
-    if reordered and index.isin(column.index).all() and column.index.isin(index).all():
+def _check_pairing(X: Any, column: Any, name: str, n_jobs: int | None) -> None:
+    """Rows pair by position, and Dask may reorder a frame's rows: `from_pandas` sorts, and joins shuffle."""
+    if _shuffles(X) != _shuffles(column) and not (_is_frame(X) and isinstance(column, dd.Series)):
         raise ValueError(
-            f"X and {name} have the same index in different orders, and rows pair by position; "
-            f"take both from one Dask data frame, or pass {name}.to_numpy() if the positions are right"
+            f"X and {name} would each run a shuffle of their own, which puts rows in a new order every time: "
+            "pass the Dask data frame and its column, not arrays made from them"
         )
+    if _is_frame(X) and isinstance(column, pd.Series):
+        first, *others = _zipped([X], n_jobs).call(_index).compute()
+        if np.array_equal(first.append(others), column.index):
+            return
+    elif _comes_from_frame(X) == _comes_from_frame(column):
+        return
+    raise ValueError(
+        f"nothing shows that {name} is in the order of X's rows, since Dask may reorder a data frame: "
+        f"put {name} in the frame before you hand it to Dask, and pass that column"
+    )
+
+
+def _comes_from_frame(collection: Any) -> bool:
+    if isinstance(collection, da.Array):
+        return any(_FROM_FRAME.search(name) for name in collection.dask.layers)
+    return is_lazy(collection)
+
+
+def _shuffles(collection: Any) -> set[Any]:
+    """The tasks that shuffle the data frame behind a collection."""
+    if not _comes_from_frame(collection):
+        return set()
+    return {key for key in collection.__dask_graph__() if _SHUFFLE.search(dask.utils.key_split(key))}
 
 
 def _zipped(collections: list[Any], n_jobs: int | None) -> Parts:

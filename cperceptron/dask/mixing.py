@@ -20,15 +20,14 @@ class Outcome(NamedTuple):
 
     weights: RunningWeights
     row_weight: float
-    visits: int
     epoch: Epoch
 
 
 def mix(*outcomes: Outcome) -> Outcome:
-    parts, row_weights, visits, epochs = zip(*outcomes, strict=True)
+    parts, row_weights, epochs = zip(*outcomes, strict=True)
     updates, mistakes, error_shares = zip(*epochs, strict=True)
     total = sum(row_weights)
     shares = [weight / total for weight in row_weights]
     error_share = min(sum(map(operator.mul, shares, error_shares)), 1.0)
     mixed = _core.kernels.RunningWeights.mix(parts, shares)
-    return Outcome(mixed, total, sum(visits), (sum(updates), sum(mistakes), error_share))
+    return Outcome(mixed, total, (sum(updates), sum(mistakes), error_share))

@@ -17,8 +17,10 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
-    from cperceptron._core.kernels import Weights
+    from cperceptron._core.kernels import Scaler, Weights
     from cperceptron._linear.options import Options
+
+_SAMPLED = 1024  # the most rows of a partition that the scaler samples
 
 
 class Partition(NamedTuple):
@@ -40,6 +42,13 @@ class Census(NamedTuple):
     runs: int  # of rows with one label
     n_features: int
     n_bytes: int
+
+
+class Survey(NamedTuple):
+    """The census of some partitions, by their numbers, and a scaler that has sampled them all."""
+
+    censuses: dict[int, Census]
+    scaler: Scaler | None
 
 
 class Located:
@@ -68,6 +77,12 @@ def read(number: int, block: Sequence[Any]) -> Partition | None:
         return None
     with Located(number):
         classes, codes = labels.encode(y, X.shape[0])
+        if hasattr(X, "iloc") and not all(
+            X.index.equals(part.index) for part in block if hasattr(part, "iloc")
+        ):
+            raise ValueError(
+                "X and its labels or weights have different indexes: take them from one data frame"
+            )
         weights = weighting.sample_weights(sample_weight[0], len(codes)) if sample_weight else None
         X = as_block(X)
         if sparse.is_sparse(X):
@@ -76,25 +91,47 @@ def read(number: int, block: Sequence[Any]) -> Partition | None:
         return Partition(number, arrays.convert(X, arrays.float_type(X.dtype)), classes, codes, weights)
 
 
-def census(known_classes: NDArray[Any] | None, _: int, partition: Partition | None) -> Census | None:
-    """Check a partition and count its labels."""
+def survey(
+    options: Options, known_classes: NDArray[Any] | None, _: int, partition: Partition | None
+) -> Survey:
+    """Check a partition, count its labels and sample its rows."""
     if partition is None:
-        return None
+        return Survey({}, None)
     number, X, classes, codes, weights = partition
     with Located(number):
         data = rows.read(X, n_jobs=1)
         data.check()
         if known_classes is not None:
             labels.renumber(classes, codes, known_classes)
-    counted = codes if weights is None else codes[weights > 0]
-    return Census(
+    counted = np.ones(len(codes), bool) if weights is None else weights > 0
+    if isinstance(options.class_weight, dict):
+        counted &= np.array([options.class_weight.get(label, 1) > 0 for label in classes.tolist()])[codes]
+    census = Census(
         classes,
-        np.bincount(counted, minlength=len(classes)),
+        np.bincount(codes[counted], minlength=len(classes)),
         np.bincount(codes, weights, len(classes)),
-        int(np.count_nonzero(np.diff(counted, prepend=-1))),
+        int(np.count_nonzero(np.diff(codes[counted], prepend=-1))),
         data.n_features,
         _n_bytes(X),
     )
+    scaler = options.new_scaler(data.n_features)
+    if scaler is not None and counted.any():
+        numbers = counted.nonzero()[0]
+        _core.kernels.sample_rows(
+            scaler, data.rows, numbers[:: 1 + len(numbers) // _SAMPLED].astype(np.uint32)
+        )
+    return Survey({number: census}, scaler)
+
+
+def joined(*surveys: Survey) -> Survey:
+    censuses = {number: census for each in surveys for number, census in each.censuses.items()}
+    scalers = [each.scaler for each in surveys if each.scaler is not None]
+    if not scalers or len({census.n_features for census in censuses.values()}) > 1:  # which `fit` reports
+        return Survey(censuses, None)
+    scaler = scalers[0].copy()
+    for other in scalers[1:]:
+        scaler.merge(other)
+    return Survey(censuses, scaler)
 
 
 class Shard:
@@ -117,13 +154,16 @@ class Shard:
         """Dask keeps a task near its data, and spills data to disk, by this size."""
         return _n_bytes(self._examples.data.matrix)
 
-    def train(self, start: Weights, seed: int) -> Outcome:
+    def train(self, start: Weights, scaler: Scaler | None, seed: int) -> Outcome:
         """One epoch from the shared weights."""
         examples, generator = self._examples, np.random.PCG64([seed, self._number])
-        weights = _core.kernels.RunningWeights(start.copy(examples.suits_by_class))
+        if scaler is not None:
+            scaler = scaler.copy()
+            scaler.conclude(scaler.sampling["updates"], fixed=True)
+        weights = _core.kernels.RunningWeights(start.copy(examples.suits_by_class), None, scaler)
         state = TrainingState(self._classes, weights, generator).prepared(examples.options)
-        (epoch,) = LocalTrainer(examples, state, 1).advance(1)
-        return Outcome(state.weights, examples.training.weight, examples.training.count, epoch)
+        (epoch,) = LocalTrainer(examples, state, 1, continues=False).advance(1)
+        return Outcome(state.weights.under(examples.options.averages, None), examples.training.weight, epoch)
 
     def errors(self, weights: Weights) -> NDArray[np.float64]:
         """The weight of the validation rows, or else of the training rows, that are wrong, and of all."""

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from cperceptron.dask.graphs import Parts
 
 MOST_HELD_BYTES = 2**28  # Without a cluster, larger data is read again in each round.
+_FIRST_UPDATES = 64  # at which the pace is highest; with a sample drawn beforehand, it need not start slowly
 
 
 class Rounds:
@@ -34,10 +35,16 @@ class Rounds:
     def advance(self, until: int) -> list[Epoch]:
         weights, generator = self.state.weights, self.state.generator
         seed = generator.random_raw() if generator else 0
-        mixed, _, visits, epoch = self._shards.call(Shard.train, weights.last, seed).reduce(mixing.mix)
+        mixed, _, epoch = self._shards.call(Shard.train, weights.last, weights.scaler, seed).reduce(
+            mixing.mix
+        )
         updates, _, _ = epoch
-        # Without an update, mixing equal weights would only round them.
-        self.state = replace(self.state, weights=weights.followed_by(mixed if updates else None, visits))
+        scaler = weights.scaler and weights.scaler.copy()
+        if scaler is not None:
+            # Mixing n shards divides each step by n, so the pace, which goes by a square root, stays higher.
+            scaler.conclude(scaler.sampling["updates"] + updates / len(self._shards.keys) ** 2)
+        weights = weights.followed_by(mixed, moved=updates > 0).under(weights.sums is not None, scaler)
+        self.state = replace(self.state, weights=weights)
         return [epoch]
 
     def error_share(self, weights: Weights) -> float:
@@ -47,7 +54,7 @@ class Rounds:
 
     def is_separated_by(self, weights: Weights) -> bool:
         # The first shard usually has a wrong row, which saves reading the rest.
-        stages = self._shards.first(), self._shards
+        stages = self._shards.split_first()
         return all(all(shards.call(Shard.is_separated_by, weights).compute()) for shards in stages)
 
 
@@ -57,9 +64,9 @@ def fit(
     """Train from zero, or on from a copy of `start`."""
     parts = blocks.each(partitions.read)
     parts = parts.persist() if parts.on_cluster else parts
-    taken = parts.each(partial(partitions.census, start.classes if start else None)).compute()
-    filled = np.flatnonzero([census is not None for census in taken])
-    found: list[Census] = [taken[at] for at in filled]
+    survey = partial(partitions.survey, options._replace(random_state=0), start and start.classes)
+    censuses, scaler = parts.each(survey).reduce(partitions.joined)
+    filled, found = np.array(list(censuses)), list(censuses.values())
     state = _first_state(found, start)
     classes = state.classes
 
@@ -72,7 +79,7 @@ def fit(
     if class_weight == "balanced":
         class_weight = dict(zip(classes.tolist(), weighting.balanced(totals).tolist(), strict=True))
     if class_weight is not None:
-        counts[:, weighting.listed_weights(class_weight, classes) == 0] = 0
+        weighting.listed_weights(class_weight, classes)  # which checks its labels
     n_rows = int(counts.sum())
     weighting.check_some_count(n_rows)
 
@@ -86,6 +93,10 @@ def fit(
     shards = parts.gather(partial(Shard, classes, shared, seed), (positions[group] for group in groups))
     if shards.on_cluster or sizes.sum() <= MOST_HELD_BYTES:
         shards = shards.persist()
+    if scaler is not None:
+        earlier = state.weights.scaler
+        scaler.conclude(max(earlier.sampling["updates"] if earlier else 0, _FIRST_UPDATES))
+    state = replace(state, weights=state.weights.under(options.averages, scaler))
     return training.train(Rounds(shards, state.prepared(options), n_rows), options, on_epoch)
 
 

@@ -40,8 +40,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
     verbose: int
 
     def _options(self) -> Any:
-        """The checked options."""
-        raise NotImplementedError
+        """Check the parameters. A subclass extends this, and returns those that training needs."""
+        if not isinstance(self.verbose, (bool, np.bool_)):
+            checks.integer("verbose", self.verbose, at_least=0)
+        if self.callback is not None and not callable(self.callback):
+            raise TypeError(f"callback must be a function or None, not {self.callback!r}")
 
     def _restore(self, saved: State, version: int) -> None:
         """Adopt the fit that `_saved_fit` described in that format version."""
@@ -181,10 +184,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _fit_with(self, train: Callable[[Any], Any], named: object, reset: bool) -> Self:
         """Adopt the fit that `train(on_epoch)` returns, and the column names of `named`."""
-        if not isinstance(self.verbose, (bool, np.bool_)):
-            checks.integer("verbose", self.verbose, at_least=0)
-        if self.callback is not None and not callable(self.callback):
-            raise TypeError(f"callback must be a function or None, not {self.callback!r}")
 
         def fit() -> Any:
             self._check_names(named, reset)

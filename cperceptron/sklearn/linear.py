@@ -38,17 +38,22 @@ class PerceptronClassifier(Classifier):
         The learning rate. It only scales the weights.
     max_iter : int, default=1000
         The most epochs in one `fit`.
-    tol : float or None, default=0.003
-        The least fall in the weighted share of mistakes that counts as progress. None trains until an
-        epoch makes no update, or for `max_iter`.
-    margin : float, default=0.5
-        Update unless the row is right by more than this share of what an update would move its score.
-        0 is the classic rule.
+    tol : "auto", float or None, default="auto"
+        The least fall in the weighted share of mistakes that counts as progress. "auto" is 0.003, or a
+        twentieth of the first epoch's share if that is less. None trains until an epoch makes no update,
+        or for `max_iter`.
+    margin : float, default=3.0
+        Update unless the row is right by more than this many times what an update moves a typical row's
+        score. 0 is the classic rule.
+    scale : "auto" or bool, default="auto"
+        Whether updates ignore each column's units and origin, so that X needs no scaler. `coef_` and
+        `intercept_` stay in X's units. "auto" is True unless `margin` is 0.
     multiclass : {"joint", "ovr"}, default="joint"
         "joint" moves the true class up and its best rival down; "ovr" trains each against the rest.
     keep : {"auto", "average", "last", "best"}, default="auto"
         Which weights to predict with. "auto" is the average, unless after `fit` only the last weights
-        get every training row right.
+        get every training row right. In a stream or a warm start, it also drops an average that has fallen
+        clearly behind.
     shuffle : bool, default=True
         Whether each epoch visits the rows in a new random order.
     random_state : int, Generator, RandomState or None, default=0
@@ -110,8 +115,9 @@ class PerceptronClassifier(Classifier):
         *,
         eta0: float = DEFAULT.eta0,
         max_iter: int = DEFAULT.max_iter,
-        tol: float | None = DEFAULT.tol,
+        tol: float | str | None = DEFAULT.tol,
         margin: float = DEFAULT.margin,
+        scale: bool | str = DEFAULT.scale,
         multiclass: str = DEFAULT.multiclass,
         keep: str = DEFAULT.keep,
         shuffle: bool = DEFAULT.shuffle,
@@ -130,6 +136,7 @@ class PerceptronClassifier(Classifier):
         self.max_iter = max_iter
         self.tol = tol
         self.margin = margin
+        self.scale = scale
         self.multiclass = multiclass
         self.keep = keep
         self.shuffle = shuffle
@@ -223,21 +230,30 @@ class PerceptronClassifier(Classifier):
         self._change(lambda: Fit(state, state.model(final=True), replace(self._history(), converged=False)))
 
     def _options(self) -> Options:
+        super()._options()
+        checks.flag("warm_start", self.warm_start)
         return Options._make(_option_values(self)).checked()
 
     def _start(self) -> TrainingState | None:
-        warm = checks.flag("warm_start", self.warm_start)
-        return self._fit.state if warm and self._fit is not None else None
+        return self._fit.state if self.warm_start and self._fit is not None else None
 
     def _restore(self, saved: State, version: int) -> None:
-        saved = upgrades.from_version_1(saved["learner"]) if version == 1 else saved
+        if version == 1:
+            saved = upgrades.from_version_1(saved["learner"])
         state = TrainingState.from_state(saved["training"])
         self._adopt(Fit(state, state.model(final=True), History.from_state(saved["history"])))
 
+    @classmethod
+    def _from_state(cls, state: State, version: int) -> Self:
+        if version == 1:
+            state = state | {"parameters": upgrades.PARAMETERS_OF_VERSION_1 | state["parameters"]}
+        return super()._from_state(state, version)
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_learner" in state:  # a pickle of release 0.1.0
-            fit = {"learner": state["_learner"]}, 1
-            state = {name: state[name] for name in state.keys() - {"_learner", "_is_named"}} | {"_fit": fit}
+        if "scale" not in state:  # a pickle of release 0.1.0
+            state = DEFAULT._asdict() | upgrades.PARAMETERS_OF_VERSION_1 | state
+            learner, _ = state.pop("_learner", None), state.pop("_is_named", None)
+            state["_fit"] = learner and ({"learner": learner}, 1)
         super().__setstate__(state)
 
 

@@ -48,14 +48,15 @@ def assert_same(model, other):
 
 
 def mixed_by_hand(X, y, weights, rounds, margin):
-    """The last and the mean weights of unshuffled mixing on two classes, from the definition."""
+    """The last and the mean weights of unshuffled, unscaled mixing on two classes, from the definition."""
+    norm = (X**2).sum(axis=1).mean()
     X, shared, means = np.c_[X, np.ones(len(X))], np.zeros(X.shape[1] + 1), []
     for _ in range(rounds):
         mixed, mean = 0, 0
         for rows in np.split(np.arange(len(X)), np.cumsum(CHUNKS)[:-1]):
             w, visited = shared, []
             for x, sign, step in zip(X[rows], 2 * y[rows] - 1, weights[rows], strict=True):
-                w = w + step * sign * x * (sign * w @ x <= margin * step * x @ x)
+                w = w + step * sign * np.r_[x[:-1], norm / 4] * (sign * w @ x <= margin * step * 1.25 * norm)
                 visited.append(w)
             share = weights[rows].sum() / weights.sum()
             mixed, mean = mixed + share * w, mean + share * np.mean(visited, axis=0)
@@ -67,7 +68,7 @@ def mixed_by_hand(X, y, weights, rounds, margin):
 @pytest.mark.parametrize("keep", ["last", "average"])
 def test_rounds_follow_the_definition(keep):
     (X, y), weights = make(2), np.random.default_rng(1).uniform(0.1, 3, ROWS)
-    model = fit(cut(X), cut(y), cut(weights), keep=keep, shuffle=False, margin=0.3)
+    model = fit(cut(X), cut(y), cut(weights), keep=keep, shuffle=False, margin=0.3, scale=False)
     expected = mixed_by_hand(X, y, weights, 4, 0.3)[keep]
     np.testing.assert_allclose(np.r_[model.coef_[0], model.intercept_], expected, rtol=1e-11)
 
@@ -78,16 +79,16 @@ def test_rounds_follow_the_definition(keep):
     [
         {},
         {"multiclass": "ovr", "eta0": 0.3},
-        {"fit_intercept": False, "margin": 0},
+        {"fit_intercept": False},
         {"class_weight": "balanced"},
         {"class_weight": {0: 3, 1: 0}},
         {"keep": "best"},
         {"max_iter": 200, "n_iter_no_change": 2, "tol": 0.01},
     ],
 )
-def test_one_unshuffled_partition_is_the_sequential_fit(options, width):
+def test_under_the_classic_rule_one_unshuffled_partition_is_the_sequential_fit(options, width):
     X, y = make(width=width)
-    options = {"keep": "last", "shuffle": False, "max_iter": 8, **options}
+    options = {"keep": "last", "shuffle": False, "max_iter": 8, "margin": 0, **options}
     assert_same(fit(cut(X, ROWS), y, **options), PerceptronClassifier(**options).fit(X, y))
 
 
@@ -102,10 +103,10 @@ def test_storage_and_containers_do_not_change_the_model():
         (cut(scipy.sparse.csr_array(X), 100), y),
         (cut(X, 100).map_blocks(scipy.sparse.csc_matrix), y),
         (features, frame["label"]),
-        (features, y),
+        (features, frame["label"].compute()),
         (features, frame["label"].to_dask_array()),
         (features.to_dask_array(), frame["label"]),
-        (features.to_dask_array(), cut(y, 33)),
+        (features.to_dask_array(lengths=True), frame["label"].to_dask_array(lengths=True).rechunk(33)),
     ]:
         model = fit(*pair)
         assert_same(model, expected)
@@ -141,7 +142,7 @@ def test_large_data_is_read_again_each_round_with_the_same_result(monkeypatch):
     reads.clear()
     monkeypatch.setattr(rounds, "MOST_HELD_BYTES", X.nbytes - 1)
     assert_same(fit(counted, y), held)
-    assert len(reads) == (1 + 4) * len(CHUNKS) + 2  # and the first partition for `converged_`
+    assert len(reads) == (1 + 4) * len(CHUNKS) + 2  # and the first partition, for `converged_`
 
 
 def test_each_parquet_file_is_a_partition_whatever_columns_are_used(tmp_path):
@@ -305,7 +306,7 @@ def test_lazy_answers_equal_the_local_ones(names):
 def test_predictions_can_be_written_to_parquet(names, tmp_path):
     X, y = make(2)
     features = frame_of(X, y).drop(columns="label")
-    model = fit(features, np.array(names, object)[y])
+    model = fit(features, pd.Series(np.array(names, object)[y]))
     features.assign(predicted=model.predict(features)).to_parquet(tmp_path)
     assert pd.read_parquet(tmp_path)["predicted"].tolist() == model.predict(features.compute()).tolist()
 
@@ -361,8 +362,8 @@ BAD = {
     "y is None": (cut(X0), None),
     "y should be a 1d array": (cut(X0), cut(X0)),
     "y has 399 values for 400 rows": (cut(X0), Y0[1:]),
-    "X has 6 partitions but y has 4": (cut(X0), frame_of(X0, Y0)["label"]),
-    "y has 100 labels for 0 rows": (cut(X0[100:], (0, 100, 100, 100)), frame_of(X0, Y0)["label"]),
+    "X has 6 partitions but y has 4": (frame_of(X0, Y0, 6).values, frame_of(X0, Y0)["label"]),
+    "y has 100 labels for 0 rows": (frame_of(X0, Y0).query("index >= 100").values, frame_of(X0, Y0)["label"]),
     "sample_weight must not be negative": (cut(X0), Y0, -Y0),
     "every row's weight is zero": (cut(X0), Y0, Y0 * 0),
     "overflow": (cut(X0 * 1e200), Y0),
@@ -380,8 +381,8 @@ def test_bad_input_is_named_and_leaves_the_model(message):
 def test_predicting_names_the_partition_of_a_bad_value():
     bad = changed(X0, (205, 2), np.nan)
     for clean, lazy in (X0, cut(bad, 100)), (frame_of(X0, Y0).iloc[:, :5], frame_of(bad, Y0).iloc[:, :5]):
-        model = fit(clean, Y0)
-        for compute in model.predict(lazy).compute, partial(model.score, lazy, Y0):
+        model = fit(clean, pd.Series(Y0))
+        for compute in model.predict(lazy).compute, partial(model.score, lazy, pd.Series(Y0)):
             with pytest.raises(ValueError, match=r"NaN at row 5, column 2 \(in partition 2\)"):
                 compute()
 
@@ -395,7 +396,7 @@ def test_misuse_is_refused_before_anything_is_computed():
     with pytest.raises(ValueError, match="X has 4 features"):
         fit(cut(X0), Y0).predict(cut(X0[:, 1:]))
     with pytest.raises(ValueError, match="feature names"):
-        fit(frame[["x0", "x1"]], Y0).predict(frame[["x1", "x0"]])
+        fit(frame[["x0", "x1"]], frame["label"]).predict(frame[["x1", "x0"]])
 
 
 def test_a_warm_start_keeps_to_its_features_and_classes():
@@ -407,11 +408,59 @@ def test_a_warm_start_keeps_to_its_features_and_classes():
     assert model.fit(cut(X0), Y0 % 2).classes_.tolist() == [0, 1, 2]
 
 
-def test_labels_in_memory_are_not_paired_with_a_frame_that_dask_sorted():
-    X = pd.DataFrame({"x": np.linspace(-1, 1, 400)}).sample(frac=1, random_state=0)
-    y = X["x"] > 0
-    with pytest.raises(ValueError, match="same index in different orders"):
-        DaskPerceptronClassifier().fit(dd.from_pandas(X, npartitions=2), y)
-    frame = dd.from_pandas(X, npartitions=2, sort=False)
-    model = DaskPerceptronClassifier().fit(frame, y)
-    assert model.score(frame, y) == model.score(frame, y.to_numpy()) > 0.95
+def test_labels_are_not_paired_with_a_frame_that_dask_may_have_sorted():
+    X = pd.DataFrame({"x": np.linspace(-1, 1, 500)}).sample(400, random_state=0)
+    y, frame = X["x"] > 0, dd.from_pandas(X, npartitions=2)
+    unindexed = pd.Series(y.to_numpy())
+    for labels in y, y.to_numpy(), y.tolist(), unindexed, cut(y.to_numpy(), 200):
+        for features in frame, frame.values, frame.to_dask_array(lengths=True) * 2:
+            with pytest.raises(ValueError, match="put y in the frame"):
+                fit(features, labels)
+    with pytest.raises(ValueError, match="put y in the frame"):
+        fit(cut(X.to_numpy(), 200), dd.from_pandas(y, npartitions=2))
+    with pytest.raises(ValueError, match="put sample_weight in the frame"):
+        fit(frame, dd.from_pandas(y, npartitions=2), np.ones(400))
+    unsorted = dd.from_pandas(X, npartitions=2, sort=False)
+    with pytest.raises(ValueError, match="different indexes"):
+        fit(unsorted, dd.from_pandas(y[::-1], npartitions=2, sort=False))
+    assert fit(unsorted, y).score(unsorted, y) > 0.95
+
+
+@pytest.mark.parametrize("method", ["disk", "tasks"])
+@pytest.mark.parametrize("step", ["merge", "shuffle"])
+def test_arrays_from_a_shuffled_frame_are_refused_and_the_frame_is_not(step, method):
+    frame = frame_of(X0, X0[:, 0] > 0).reset_index().rename(columns={"index": "k"})
+    other = dd.from_pandas(pd.DataFrame({"k": range(ROWS), "extra": 1.0}), npartitions=3)
+    with dask.config.set({"dataframe.shuffle.method": method}):
+        S = frame.merge(other, on="k") if step == "merge" else frame.shuffle(on="k")
+        X, y = S[["x0", "x1"]], S["label"]
+        for pair in (X.values, y.values), (X, y.values), (X.values, y), (X, y.compute()):
+            with pytest.raises(ValueError, match="pass the Dask data frame"):
+                fit(*pair)
+        assert fit(X, y).score(X, y) > 0.95
+        whole = S[["x0", "x1", "label"]].astype(float).values
+        assert fit(whole[:, :2], whole[:, 2]).score(X0[:, :2], X0[:, 0] > 0) > 0.95
+
+
+def test_many_small_partitions_cost_at_most_a_point(default_shards):
+    X, y = make(20, 24_000, 30)
+    alone = PerceptronClassifier().fit(X[:12_000], y[:12_000]).score(X[12_000:], y[12_000:])
+    assert fit(cut(X[:12_000], 40), y[:12_000], max_iter=1000).score(X[12_000:], y[12_000:]) > alone - 0.01
+
+
+def test_units_do_not_matter_even_where_partitions_differ_in_them():
+    X, y = make(rows=3000)
+    rare = np.where(np.arange(3000) % 701 == 700, 1e9, 0)
+    raw = np.c_[X * 10.0 ** np.arange(-4, 6, 2) + 1000, 1.7e9 + 60 * np.arange(3000), rare]
+    plain = fit(cut(X, 500), y, max_iter=1000).score(X, y)
+    assert fit(cut(raw, 500), y, max_iter=1000).score(raw, y) > plain - 0.01
+
+
+def test_scores_of_numbered_classes_can_be_written_to_parquet(tmp_path):
+    frame = frame_of(X0, Y0)
+    features = frame.drop(columns="label")
+    model = fit(features, frame["label"])
+    model.decision_function(features).to_parquet(tmp_path)
+    written = pd.read_parquet(tmp_path)
+    assert list(written.columns) == ["0", "1", "2"]
+    np.testing.assert_array_equal(written, model.decision_function(features.compute()))

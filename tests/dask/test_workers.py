@@ -117,7 +117,7 @@ def test_a_shard_trains_alike_after_it_is_spilled():
     options = Options(early_stopping=True, class_weight={0: 2.0})
     shard = partitions.Shard(np.arange(3), options, 7, 1, partitions.read(0, (X, Y, X[:, 0] ** 2)))
     start = weights.zeros(8, 3)
-    spilled, held = pickle.loads(pickle.dumps(shard)).train(start, 5), shard.train(start, 5)
+    spilled, held = pickle.loads(pickle.dumps(shard)).train(start, None, 5), shard.train(start, None, 5)
     assert held.epoch[0] > 0 and pickle.dumps(spilled) == pickle.dumps(held)
 
 

@@ -89,10 +89,17 @@ def check_perceptron(model, X, y, stored=None):
 def starting_from(vectors, **options):
     """A classifier whose next fit goes on from these vectors."""
     n_classes, n_features = max(len(vectors), 2), vectors.shape[1] - 1
-    model = PerceptronClassifier(shuffle=False)
+    model = PerceptronClassifier(shuffle=False, margin=0)
     model.partial_fit(np.zeros((1, n_features)), [0], classes=np.arange(n_classes))
     model.coef_, model.intercept_ = vectors[:, :-1], vectors[:, -1]
     return model.set_params(warm_start=True, **options)
+
+
+def reference_for(model, vectors):
+    """The plain classifier with this one's rule."""
+    scale = model.margin > 0 if model.scale == "auto" else model.scale
+    joint = model.multiclass == "joint"
+    return reference.Classifier(vectors, model.eta0, model.margin, scale, joint, model.fit_intercept)
 
 
 def check_classifier(X, y, stored=None, weights=None, start=None, **options):
@@ -100,13 +107,16 @@ def check_classifier(X, y, stored=None, weights=None, start=None, **options):
     stored = X if stored is None else stored
     options = {"margin": 0.25, "max_iter": 3, "shuffle": True, "tol": None, **options}
     model = PerceptronClassifier(**options) if start is None else starting_from(start, **options)
-    if start is None:
+    warm = start is not None
+    if not warm:
         start = np.zeros((y.max() + 1 if y.max() > 1 else 1, X.shape[1] + 1))
     every = np.ones(len(X)) if weights is None else weights
     rows, labels, kept = X[every > 0].tolist(), y[every > 0].tolist(), every[every > 0]
-    rule = model.eta0, model.margin, model.multiclass == "joint", model.fit_intercept
     rng = model.shuffle and np.random.default_rng(model.random_state)
-    run = reference.classifier_epochs(rows, labels, kept.tolist(), start.tolist(), *rule, rng)
+    plain = reference_for(model, start.tolist())
+    plain.visits = int(warm)
+    plain.prime(rows)
+    run = plain.epochs(rows, labels, kept.tolist(), rng, forgets=warm and model.keep == "auto")
     lasts, means, updates, mistakes = zip(*until_no_update(run, model.max_iter, 2), strict=True)
 
     def wrong(vectors):

@@ -4,11 +4,13 @@ Methods bind new values and never change old ones, so a shallow copy is a snapsh
 therefore kept as its state.
 """
 
+import copy
 import math
 
 import numpy as np
 import reference
 from comparisons import until_no_update
+from reference_scaling import Scaler
 
 
 def resumed(state):
@@ -38,58 +40,67 @@ class Textbook:
         self.epochs, self.rng = len(vectors), rng.bit_generator.state
 
 
+def is_scaled(options):
+    return options["margin"] > 0 if options["scale"] == "auto" else options["scale"]
+
+
 class Classifier:
     def __init__(self, n_features, n_classes):
-        self.zeros = [[0.0] * (n_features + 1)] * (1 if n_classes == 2 else n_classes)
-        self.rng, self.history = None, []
-        self.assign(self.zeros)
+        zeros = [[0.0] * (n_features + 1)] * (1 if n_classes == 2 else n_classes)
+        self.plain, self.rng, self.history = reference.Classifier(zeros, 1, 0, False, True, True), None, []
+        self.assign(zeros)
 
     def assign(self, vectors):
-        self.vectors = self.last = vectors
-        self.sums, self.converged = None, False
+        self.plain = copy.copy(self.plain)
+        self.vectors = self.plain.last = vectors
+        self.averages = self.converged = False
+
+    def prepare(self, rows, options):
+        plain = self.plain = copy.deepcopy(self.plain)
+        plain.rate, plain.margin, plain.intercept = (
+            options["eta0"],
+            options["margin"],
+            options["fit_intercept"],
+        )
+        plain.joint = options["multiclass"] == "joint"
+        scales = is_scaled(options)
+        if not (scales or plain.margin):
+            plain.scaler = None
+        elif not plain.scaler or (plain.scaler.scales, plain.scaler.intercept) != (scales, plain.intercept):
+            plain.scaler = Scaler(scales, plain.intercept)
+            plain.prime(rows)
+        if not self.averages:
+            plain.restart_average()
+        self.averages = options["keep"] in ("auto", "average")
+        if options["shuffle"] and self.rng is None:
+            self.rng = np.random.default_rng(options["random_state"]).bit_generator.state
 
     def epochs(self, X, y, weights, options):
         """Yields after each epoch, with `vectors` as the weights that it would predict with."""
         order = [i for i, weight in enumerate(weights) if weight]
-        shuffle = options["shuffle"] and len(order) > 1
-        if shuffle and self.rng is None:
-            self.rng = np.random.default_rng(options["random_state"]).bit_generator.state
-        if options["keep"] in ("last", "best"):
-            self.sums = None
-        elif self.sums is None:
-            self.sums, self.visits = self.zeros, 0
+        self.prepare([X[i] for i in order], options)
+        self.check_scalable(X, options)
         self.history, self.converged = [], False
         while True:
-            if shuffle:
+            if options["shuffle"]:
                 rng = resumed(self.rng)
                 rng.shuffle(order)
                 self.rng = rng.bit_generator.state
-            outcomes = [self.visit(X[i], y[i], options["eta0"] * weights[i], options) for i in order]
+            plain = self.plain = copy.deepcopy(self.plain)
+            outcomes = [plain.visit(X[i], y[i], weights[i]) for i in order]
             self.history = [*self.history, tuple(map(sum, zip(*outcomes, strict=True)))]
-            self.vectors = finite(self.last)
-            if self.sums:
-                pairs = zip(self.last, self.sums, strict=True)
-                self.vectors = finite([[w - u / self.visits for w, u in zip(*p, strict=True)] for p in pairs])
+            finite([[plain.scaler.norm, plain.scaler.gain]] if plain.scaler else [])
+            self.last = finite(plain.last)
+            self.vectors = finite(plain.mean()) if self.averages else self.last
             yield
 
-    def visit(self, x, label, step, options):
-        intercept, margin = options["fit_intercept"], options["margin"]
-        threshold = margin * step * (reference.dot(x, x) + intercept) if margin else 0
-        scores = [reference.score(vector, x) for vector in self.last]
-        signs, mistake = reference.judge(scores, label, threshold, options["multiclass"] == "joint")
-
-        def moved(vectors, times):
-            return [
-                reference.moved(vector, times * (signs[c] * step), x, intercept) if c in signs else vector
-                for c, vector in enumerate(vectors)
-            ]
-
-        self.last = moved(self.last, 1)
-        if self.sums:
-            self.sums, self.visits = moved(self.sums, self.visits), self.visits + 1
-        return bool(signs), mistake
+    @staticmethod
+    def check_scalable(X, options):
+        if is_scaled(options) and np.abs(X).max() > 1e153:
+            raise OverflowError
 
     def partial_fit(self, X, y, weights, options):
+        self.check_scalable(X, options)
         if any(weights):
             next(self.epochs(X, y, weights, options))
 

@@ -99,7 +99,8 @@ def tables(draw, classes=(2,), stores=DENSE):
 rules = st.fixed_dictionaries(
     {
         "eta0": rates,
-        "margin": st.sampled_from([0, 0.25, 1.0, 0.3]),
+        "margin": st.sampled_from([0, 0.25, 3.0, 0.3]),
+        "scale": st.sampled_from(["auto", "auto", True, False]),
         "multiclass": st.sampled_from(["joint", "ovr"]),
         "fit_intercept": st.booleans(),
     }

@@ -19,7 +19,9 @@ from cperceptron._linear.state import TrainingState
 from cperceptron._linear.stream import Stream
 
 # Spelled out, so that a change of defaults leaves the digests alone.
-RULE = Options(eta0=0.3, margin=0.3, max_iter=6, tol=None, keep="average", multiclass="joint", random_state=7)
+RULE = Options(
+    eta0=0.3, margin=0.3, scale=True, max_iter=6, tol=None, keep="average", multiclass="joint", random_state=7
+)
 
 
 def integers(shape, label):
@@ -86,7 +88,10 @@ FITS = {
     "two classes, float32": partial(classifier, 45, 2, store=np.float32),
     "joint, narrow": partial(classifier, 9, 11),
     "joint, wide": partial(classifier, 131, 5),
-    "joint, ties": partial(classifier, 70, 3, ties=True, margin=0, keep="last"),
+    "joint, ties": partial(classifier, 70, 3, ties=True, margin=0, scale=False, keep="last"),
+    "classic, averaged": partial(classifier, 45, 2, margin=0, scale=False),
+    "classic, joint": partial(classifier, 131, 5, weighted=True, margin=0, scale=False),
+    "unscaled margin": partial(classifier, 21, 3, scale=False),
     "one against the rest": partial(classifier, 70, 19, multiclass="ovr", keep="best", shuffle=False),
     "weighted": partial(classifier, 21, 9, weighted=True, class_weight="balanced", fit_intercept=False),
     "early stopping": partial(classifier, 21, 3, early_stopping=True, validation_fraction=0.2),
@@ -97,15 +102,18 @@ DIGESTS = {
     "textbook, narrow": "8333a2323ae1a674",
     "textbook, wide": "b18aa915d62c2b56",
     "textbook, ties": "605a611db4882c35",
-    "two classes": "42559254208d0ff4",
-    "two classes, float32": "fa909cfd995e9607",
-    "joint, narrow": "0f43833bac5a4db4",
-    "joint, wide": "4ee4d91558a8089a",
+    "two classes": "f56847da5bab98ea",
+    "two classes, float32": "b74d3f0633459d8b",
+    "joint, narrow": "25a2cba3538fd289",
+    "joint, wide": "946f38e18314c4f5",
     "joint, ties": "2c239de81d6e24d3",
-    "one against the rest": "324eb7186acdd6c5",
-    "weighted": "147a823caa739a85",
-    "early stopping": "28e202d09d1f2c4e",
-    "row by row": "bec1a586afee58c9",
+    "classic, averaged": "212d06727972ca9e",
+    "classic, joint": "f1fa9617cdb2e69b",
+    "unscaled margin": "e819326797000f39",
+    "one against the rest": "3a62be6ac8f85ea7",
+    "weighted": "dd05d5a71102bb88",
+    "early stopping": "8d0f723260de9102",
+    "row by row": "a8add34720871a89",
 }
 
 

@@ -115,13 +115,14 @@ def test_options_that_need_all_the_data_are_refused(option):
 @pytest.mark.parametrize("n_rows", [1, 2])
 def test_options_may_change_between_batches(n_rows):
     X, y = np.zeros((n_rows, 1)), [1] * n_rows
-    model = PerceptronClassifier(keep="last", margin=1000).partial_fit(X, y, [0, 1])
+    model = PerceptronClassifier(keep="last", margin=1000, scale=False).partial_fit(X, y, [0, 1])
+    step = n_rows / 4  # of the intercept, for rows without values
     model.eta0 = 10
-    assert model.partial_fit(X, y).intercept_ == 11 * n_rows
+    assert model.partial_fit(X, y).intercept_ == 11 * step
     model.class_weight = {1: 2}
-    assert model.partial_fit(X, y).intercept_ == 31 * n_rows
+    assert model.partial_fit(X, y).intercept_ == 31 * step
     model.class_weight[1] = 3
-    assert model.partial_fit(X, y).intercept_ == 61 * n_rows
+    assert model.partial_fit(X, y).intercept_ == 61 * step
 
 
 def test_reading_the_weights_changes_nothing_when_keep_changes():

@@ -200,7 +200,8 @@ class ClassifierMachine(Machine):
     GOOD = dict(  # noqa: RUF012
         eta0=[0.1, 0.7, 1],
         max_iter=[1, 2, 4],  # too few for `tol` to end a fit
-        margin=[0, 0.3],
+        margin=[0, 0.3, 3],
+        scale=["auto", "auto", False, True],
         multiclass=["joint", "ovr"],
         keep=["auto", "auto", "average", "last", "best"],
         shuffle=[False, True],

@@ -1,10 +1,11 @@
 import copy
 import pickle
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
-from comparisons import assert_same, state, weights_of
+from comparisons import assert_same, check_predictions, state, weights_of
 from optional import PerceptronClassifier, pd
 from strategies import L, blobs, table
 
@@ -164,24 +165,54 @@ def test_damaged_foreign_and_newer_files_are_refused(path, damage, message):
 
 
 # Every later release must open these files, so they are never written again. Each holds the model
-# that its test makes, which relies on no default.
+# that its test describes, which relies on no default.
 ROWS = [[0.1, 1.0], [0.7, -0.3], [-0.9, 0.2], [0.4, 0.4], [0.3, 0.9], [-0.2, -0.6], [0.6, -0.1]]
 NAMES = ["fig", "kiwi", "plum", "kiwi", "plum", "fig", "fig"]
 
 
-def test_a_perceptron_of_format_1():
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_perceptron(version):
     y = [name == "fig" for name in NAMES]
     model = Perceptron(2, lr=0.1, max_epochs=3, seed=7, shuffle=True, tie="negative").fit(ROWS, y, trace=True)
-    stored = load(STORED / "perceptron-format-1.npz")
+    stored = load(STORED / f"perceptron-format-{version}.npz")
     assert_same(state(stored), state(model))
     assert_same(state(stored.fit(ROWS, y)), state(model.fit(ROWS, y)))
 
 
-def test_a_classifier_of_format_1():
-    X = pd.DataFrame(ROWS, columns=["sweet", "sour"])
-    rule = {"eta0": 0.1, "margin": 0.25, "multiclass": "joint", "keep": "average", "class_weight": {"fig": 2}}
-    model = PerceptronClassifier(**rule, max_iter=3, tol=None, random_state=7, warm_start=True).fit(X, NAMES)
-    stored = load(STORED / "classifier-format-1.npz")
-    assert stored.feature_names_in_.tolist() == ["sweet", "sour"]
+FRUIT = {"sweet": [row[0] for row in ROWS], "sour": [row[1] for row in ROWS]}
+RULE = {"eta0": 0.1, "margin": 0.25, "multiclass": "joint", "keep": "average", "class_weight": {"fig": 2}}
+RULE |= {"max_iter": 3, "tol": None, "random_state": 7, "warm_start": True}
+# What the release that wrote them gave.
+WEIGHTS_OF_FORMAT_1 = [
+    [0.12380952380952381, 0.10238095238095235, 0.1476190476190476],
+    [0.050952380952380964, -0.15380952380952384, -0.06190476190476191],
+    [-0.17476190476190478, 0.05142857142857143, -0.08571428571428574],
+]
+
+
+@pytest.mark.parametrize("name", ["classifier-format-1.npz", "classifier-format-1.pickle"])
+def test_a_classifier_of_format_1(name, round_trip):
+    X = pd.DataFrame(FRUIT)
+    if name.endswith("pickle"):
+        with warnings.catch_warnings(action="ignore"):  # scikit-learn's, if its version differs
+            stored = pickle.loads((STORED / name).read_bytes())
+    else:
+        stored = load(STORED / name)
+    for model in stored, round_trip(stored):
+        assert model.get_params() == PerceptronClassifier(**RULE, scale=False).get_params()
+        assert model.feature_names_in_.tolist() == ["sweet", "sour"]
+        assert_same(weights_of(model), WEIGHTS_OF_FORMAT_1)
+        assert [epoch["updates"] for epoch in model.history_] == [5, 7, 7]
+        check_predictions(model, X.to_numpy(), X)
+    # It trains on from its weights and their average: 21 visits, against one more.
+    assert 0 < np.abs(weights_of(stored.partial_fit(X[:1], NAMES[:1])) - WEIGHTS_OF_FORMAT_1).max() < 0.02
+    labels = np.where(X["sweet"] > 0, "kiwi", "fig")
+    assert stored.set_params(max_iter=200).fit(X, labels).score(X, labels) == 1
+
+
+def test_a_classifier_of_format_2():
+    X = pd.DataFrame(FRUIT)
+    model = PerceptronClassifier(**RULE, scale=True).fit(X, NAMES)
+    stored = load(STORED / "classifier-format-2.npz")
     assert_same(state(stored), state(model))
     assert_same(state(stored.fit(X, NAMES)), state(model.fit(X, NAMES)))

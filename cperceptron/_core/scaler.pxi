@@ -1,0 +1,364 @@
+# The scaler makes an update ignore each column's units and origin. With a centre m and a scale s for each
+# column, it is the usual update on z = (x - m) / s, written in the units of x:
+#
+#     w += step * (x - m) / s²        b += step * (norm / 4 - sum(m * (x - m) / s²))
+#
+# where norm is the mean of |z|². Scores are not touched. The statistics come from a thinning sample of the
+# rows that cause updates, so they depend on the sequence of visits alone, and not on epochs or batches.
+# docs/arithmetic.md gives the reason for each choice.
+
+from libc.math cimport NAN, floor, frexp, isfinite, ldexp, sqrt
+
+cdef double LIMIT = 8  # scales from the centre, beyond which a value widens its column's scale
+cdef double INTERCEPT_SHARE = 0.25
+cdef double LEAST_VARIANCE = 1e-300
+cdef double LARGEST_MOVE = 1e160  # of a weight in a step of 1, as follows from the least variance
+
+cdef struct Column:
+    double number, centre, inverse_scale
+    double floor  # of the variance, which a value beyond LIMIT sets
+    double count, mean, squares  # of the sampled values that are not zero, by Welford's method
+    double rank  # among the centred columns
+
+cdef struct Sampling:
+    double updates, sampled, next_sample, next_refresh
+    double common  # the variance of a column that is mostly zero, unless its own is very different
+    double norm
+    double gain  # multiplies the step
+    double visit_weight  # in the average
+
+cdef struct Scaling:
+    bint scales  # or else it only estimates the norm
+    bint intercept
+    bint fixed  # the sample was drawn beforehand, and the weights were learned under its scales
+    Sampling sampling
+    # What follows from that.
+    double intercept_step, common_inverse
+    double unit  # what a step of 1 moves a typical row's score by
+    double grid  # adding and subtracting it rounds the terms of the intercept's step so that they sum exactly
+    # Only the columns that have had a value in the sample, in that order.
+    Column* columns
+    Py_ssize_t features, n_columns, n_centred
+    int32_t* centred  # the numbers of the columns whose centre is not zero
+    # By column number, with 0 for "none yet".
+    int32_t* places  # in `columns`, from 1
+    double* centres
+    double* inverse_scales
+    # Scratch for the direction of an update.
+    double* moves
+    int32_t* moved
+
+# What an update on one row adds to a class, for a step of 1.
+cdef struct Direction:
+    Py_ssize_t size  # of the scaler's `moves`
+    double gain, bias
+    double extent  # bounds the bias and each value
+    double reach  # bounds what it adds to the terms of any score
+
+
+cdef inline double inverse_root(double variance) noexcept nogil:
+    return 1 / sqrt(max(variance, LEAST_VARIANCE))
+
+
+cdef inline double mean_square(const Column* column) noexcept nogil:
+    return column.mean * column.mean + column.squares / max(column.count, 1)
+
+
+cdef inline int exponent(double value) noexcept nogil:
+    cdef int power
+    frexp(value, &power)
+    return power
+
+
+cdef inline double inverse_scale(const Scaling* s, Py_ssize_t j) noexcept nogil:
+    return s.inverse_scales[j] if s.inverse_scales[j] else s.common_inverse
+
+
+cdef inline Column* find_column(Scaling* s, Py_ssize_t j) noexcept nogil:
+    cdef Py_ssize_t place = s.places[j]
+    if place == 0:
+        place = s.n_columns = min(s.n_columns + 1, s.features)  # within bounds even if two threads race
+        s.columns[place - 1] = Column(j, 0, s.common_inverse, 0, 0, 0, 0, 0)
+        s.places[j] = place
+    return s.columns + place - 1
+
+
+cdef void sample(Scaling* s, Row row) noexcept nogil:
+    cdef Column* seen
+    cdef Py_ssize_t k
+    cdef double value, change
+    s.sampling.sampled += 1
+    for k in range(row.size):
+        value = row.values[k]
+        if value:
+            seen = find_column(s, column(row, k))
+            change = value - seen.mean
+            seen.count += 1
+            seen.mean += change / seen.count
+            seen.squares += change * (value - seen.mean)
+
+
+cdef void set_scale(
+    Scaling* s, Column* column, double centre, double variance, const Running* weights
+) noexcept nogil:
+    cdef Py_ssize_t j = <Py_ssize_t>column.number
+    cdef double growth = variance * column.inverse_scale * column.inverse_scale
+    if weights and growth > 4:  # The weight was learned in steps that were too large.
+        scale_feature(weights, j, 4 / growth, column.centre)
+    column.centre = centre
+    column.inverse_scale = s.inverse_scales[j] = inverse_root(variance)
+    if not isfinite(variance):  # `is_finite` reports the overflow.
+        column.inverse_scale = s.inverse_scales[j] = s.sampling.gain = NAN
+    if centre or s.centres[j]:  # Most pages of a wide array stay untouched.
+        s.centres[j] = centre
+
+
+cdef void refresh(Scaling* s, const Running* weights) noexcept nogil:
+    """Turn the sample into centres and scales."""
+    cdef Sampling* sampling = &s.sampling
+    cdef Column* column
+    cdef double exponents = 0, count = 0, norm = 0, share, own, centre, spread, variance, least
+    cdef Py_ssize_t k
+    sampling.next_refresh = sampling.sampled + floor(sampling.sampled / 2)
+    for k in range(s.n_columns):  # a geometric mean, from exponents because a logarithm differs by platform
+        column = s.columns + k
+        if 4 * column.count <= sampling.sampled:
+            exponents += column.count * (exponent(mean_square(column)) - 1)
+            count += column.count
+    sampling.common = ldexp(1, <int>floor(exponents / count + 0.5)) if count else 0
+
+    for k in range(s.n_columns):
+        column = s.columns + k
+        share, own = column.count / sampling.sampled, mean_square(column)
+        centre, spread = 0, share * own
+        if share <= 0.25:
+            variance = min(max(sampling.common, own / 16), own * 16) if column.count else sampling.common
+        else:
+            if s.scales and s.intercept:
+                centre = share * column.mean
+                spread = column.squares / sampling.sampled + centre * column.mean * (1 - share)
+            least = centre * 2.0 ** -40  # Below that, a score could not tell the values apart.
+            variance = max(spread, least * least)
+        if s.scales:
+            set_scale(s, column, centre, max(variance, column.floor), weights)
+            spread = spread * column.inverse_scale * column.inverse_scale
+        norm += spread
+    sampling.norm = 1 if norm == 0 or s.scales and norm < 1 else norm
+    derive(s)
+
+
+cdef void set_pace(Scaling* s) noexcept nogil:
+    """Steps start small while the scales are rough, then are large, and fall to 1. Early visits count less."""
+    cdef double updates = s.sampling.updates, pace = min(updates / 32, 1) * max(64 / sqrt(64 + updates), 1)
+    if s.scales:
+        s.sampling.gain = pace / (s.sampling.norm + s.intercept_step)
+        s.sampling.visit_weight = 1 if s.fixed else min(updates / 512, 1)
+
+
+cdef void derive(Scaling* s) noexcept nogil:
+    cdef Column* column
+    cdef Py_ssize_t k, n_centred = 0
+    s.intercept_step = INTERCEPT_SHARE * s.sampling.norm * s.intercept
+    s.unit = 1 if s.scales else s.sampling.norm + s.intercept_step
+    s.common_inverse = inverse_root(s.sampling.common)
+    for k in range(s.n_columns):
+        column = s.columns + k
+        if column.centre:
+            column.rank, s.centred[n_centred] = n_centred, <int32_t>column.number
+            n_centred += 1
+    s.n_centred = n_centred
+    choose_grid(s)
+
+
+cdef void choose_grid(Scaling* s) noexcept nogil:
+    cdef const Column* column
+    cdef double bound = 0
+    cdef Py_ssize_t k
+    for k in range(s.n_centred):
+        column = find_column(s, s.centred[k])
+        if column.squares or column.floor or column.count < s.sampling.sampled:  # it has varied
+            bound += fabs(column.centre) * column.inverse_scale
+    s.grid = ldexp(1.5, exponent(bound * LIMIT) + 2)
+
+
+cdef inline Py_ssize_t list_deviations(Scaling* s, Row row) noexcept nogil:
+    """Put x - m in `moves`: for each centred column, and then for the row's other values. Returns their count."""
+    cdef Py_ssize_t k, j, size = s.n_centred
+    cdef bint any_centred = size > 0
+    for k in range(size):
+        s.moved[k], s.moves[k] = s.centred[k], -s.centres[s.centred[k]]
+    for k in range(row.size):
+        j = column(row, k)
+        if any_centred and s.centres[j]:
+            s.moves[<Py_ssize_t>find_column(s, j).rank] += row.values[k]
+        else:
+            s.moved[size], s.moves[size] = j, row.values[k]
+            size += 1
+    return size
+
+
+cdef void widen(Scaling* s, Row row, const Running* weights) noexcept nogil:
+    """Widen the scale of each column whose value is beyond LIMIT, so that no step can be enormous."""
+    cdef Column* far
+    cdef Py_ssize_t k
+    for k in range(list_deviations(s, row)):
+        if fabs(s.moves[k] * inverse_scale(s, s.moved[k])) > LIMIT:
+            far = find_column(s, s.moved[k])
+            far.floor = s.moves[k] * s.moves[k] / 16
+            set_scale(s, far, far.centre, far.floor, weights)
+    choose_grid(s)
+
+
+cdef inline bint find_direction(Scaling* s, Row row, const double* sizes, Direction* found) noexcept nogil:
+    """Fill `moves`, and return whether every value is within LIMIT. `sizes` bounds each column of dense X."""
+    cdef lanes grids = splat(s.grid), common = splat(s.common_inverse), zeros = splat(0)
+    cdef lanes shifts = zeros, farthest = zeros, reaches = zeros, x, centres, inverses, z, moves
+    cdef double shift = 0, far = 0, inverse
+    cdef Py_ssize_t k = 0
+    if Row in DenseRow:
+        while k < row.size:
+            x = load_at(row, k)
+            centres, inverses = load64(s.centres + k), load64(s.inverse_scales + k)
+            inverses = where_zero(inverses, common)
+            z = (x - centres) * inverses
+            moves = z * inverses
+            store(s.moves + k, moves)
+            farthest = larger(farthest, absolute(z))
+            shifts += centres * moves + grids - grids
+            if sizes:
+                reaches = multiply_add(absolute(moves), load64(sizes + k), reaches)
+            k += LANES
+        found.size, shift, far = row.size, total(shifts), top(farthest)
+    else:
+        found.size = list_deviations(s, row)
+        for k in range(found.size):
+            inverse = inverse_scale(s, s.moved[k])
+            far = max(far, fabs(s.moves[k] * inverse))
+            s.moves[k] = s.moves[k] * inverse * inverse
+        for k in range(s.n_centred):
+            shift += s.centres[s.moved[k]] * s.moves[k] + s.grid - s.grid
+    found.bias = s.intercept_step - shift
+    found.reach = total(reaches) + fabs(found.bias)
+    return not far > LIMIT
+
+
+cdef inline bint direct(
+    Scaling* s, Row row, const double* sizes, Running weights, Direction* found
+) noexcept nogil:
+    """Find the direction of an update on this row. Returns whether that may have changed the weights."""
+    cdef Sampling* sampling = &s.sampling
+    cdef bint changed = False
+    sampling.updates += 1
+    if sampling.updates > sampling.next_sample and not s.fixed:
+        sampling.next_sample = sampling.updates + floor(sampling.updates / 128)
+        sample(s, row)
+        if sampling.sampled > sampling.next_refresh:
+            refresh(s, &weights)
+            changed = s.scales
+        set_pace(s)
+    found.bias = s.intercept_step
+    while s.scales and not find_direction(s, row, sizes, found):
+        widen(s, row, NULL if s.fixed else &weights)
+        changed = True
+    found.gain = sampling.gain
+    found.extent = LARGEST_MOVE if s.scales else max(found.extent, found.bias)
+    return changed
+
+
+cdef Fault sample_span(Scaling* s, const Span* span, Row* kind) noexcept nogil:
+    cdef Py_ssize_t position
+    cdef Row row
+    for position in range(span.start, span.stop):
+        fetch(span, position, &row)
+        sample(s, row)
+    return NO_FAULT
+
+
+@cython.final
+cdef class Scaler:
+    """A scaler that has seen nothing, or one with the `sampling` and the `columns` of another."""
+
+    cdef Scaling scaling
+    cdef object memory
+
+    def __cinit__(self, Py_ssize_t features, bint scales, bint intercept, dict sampling=None, columns=None):
+        cdef Scaling* s = &self.scaling
+        cdef Py_ssize_t room = padded(features)
+        if not 0 < features < INT32_MAX:
+            raise ValueError(f"cannot scale {features} features")
+        self.memory = np.zeros(room * (6 + sizeof(Column) // sizeof(double)) + PAD)
+        s.centres = aligned(address(self.memory))
+        s.inverse_scales, s.moves = s.centres + room, s.centres + 2 * room
+        s.places = <int32_t*>(s.moves + 2 * room)
+        s.centred, s.moved, s.columns = s.places + room, s.places + 2 * room, <Column*>(s.places + 4 * room)
+        s.features, s.scales, s.intercept = features, scales, intercept
+        s.sampling = Sampling(0, 0, 0, 0, 0, 1, 1, 1)
+        if sampling is not None:
+            s.sampling = sampling
+            self.add_columns(columns)
+        derive(s)
+
+    cdef int add_columns(self, const double[:, ::1] columns) except -1:
+        cdef Scaling* s = &self.scaling
+        cdef Py_ssize_t k, j
+        if columns is None or columns.shape[1] != sizeof(Column) // sizeof(double):
+            raise ValueError("the scaler's columns have the wrong shape")
+        for k in range(columns.shape[0]):
+            j = <Py_ssize_t>columns[k, 0] if 0 <= columns[k, 0] < s.features else -1
+            if j < 0 or s.places[j]:
+                raise ValueError("the scaler has a column twice, or one that does not exist")
+            find_column(s, j)[0] = (<const Column*>&columns[k, 0])[0]
+            s.centres[j], s.inverse_scales[j] = s.columns[k].centre, s.columns[k].inverse_scale
+        return 0
+
+    @property
+    def scales(self):
+        return self.scaling.scales
+
+    @property
+    def intercept(self):
+        return self.scaling.intercept
+
+    @property
+    def sampling(self):
+        return self.scaling.sampling
+
+    @property
+    def columns(self):
+        """A view with a row for each column that has been seen."""
+        cdef Py_ssize_t start = <char*>self.scaling.columns - <char*>address(self.memory)
+        shape = self.scaling.n_columns, sizeof(Column) // sizeof(double)
+        return np.ndarray(shape, np.float64, self.memory, start)
+
+    def __reduce__(self):
+        s = self
+        return rebuilt, ("Scaler", s.scaling.features, s.scales, s.intercept, s.sampling, s.columns)
+
+    def copy(self):
+        return Scaler(*self.__reduce__()[1][1:])
+
+    cdef bint is_finite(self) noexcept:
+        return isfinite(self.scaling.sampling.gain) and isfinite(self.scaling.sampling.norm)
+
+    def merge(self, Scaler other not None):
+        """Take in the sample of another scaler, by Chan's formula."""
+        cdef Scaling* s = &self.scaling
+        cdef Column* ours
+        cdef Column theirs
+        cdef double change, share
+        if other.scaling.features != s.features:
+            raise ValueError("the scalers differ in their number of features")
+        s.sampling.sampled += other.scaling.sampling.sampled
+        for theirs in other.scaling.columns[:other.scaling.n_columns]:
+            ours = find_column(s, <Py_ssize_t>theirs.number)
+            change, share = theirs.mean - ours.mean, theirs.count / max(ours.count + theirs.count, 1)
+            ours.squares += theirs.squares + change * change * ours.count * share
+            ours.mean += change * share
+            ours.count += theirs.count
+
+    def conclude(self, double updates, bint fixed=False):
+        """Turn what was sampled outside training into scales, with the pace that follows so many updates."""
+        cdef Scaling* s = &self.scaling
+        s.sampling.updates, s.fixed = updates, fixed
+        refresh(s, NULL)
+        set_pace(s)
