@@ -49,3 +49,8 @@ def peak_bytes():
             tracemalloc.stop()
 
     return measure
+
+
+def pytest_make_parametrize_id(val):
+    """Compressed bytes hold the time, and parallel workers must agree on each test's name."""
+    return f"{len(val)} bytes" if isinstance(val, bytes) else None

@@ -1,7 +1,7 @@
 # Drift: noticing that the average has fallen behind the last weights, so that a stream can drop it.
 #
 # Some visits also try the average on their row. Evidence grows when only the average is wrong, and falls
-# twice as fast when only the last weights are (a CUSUM test). So it fires only if the average is clearly worse.
+# twice as fast when only the last weights are (a CUSUM test). So the average must be clearly worse.
 
 cdef enum:
     YOUNGEST_TESTED = 256  # visits in the average

@@ -236,7 +236,9 @@ cdef inline Fault visit_many(
                 update(t, c, rows[r], &direction, sign * visit.step)
             if layout == BY_CLASS and (moved or all_moved):
                 for later in range(r + 1, TILE):
-                    estimate_row(rows[later], &weights, 1, c, 0, False, t.scores + later * padded(classes) + c)
+                    estimate_row(
+                        rows[later], &weights, 1, c, 0, False, t.scores + later * padded(classes) + c
+                    )
     if visit.update or layout == BY_CLASS:
         slack[0] = current_slack(t, layout == BY_CLASS)
     return NO_FAULT

@@ -148,7 +148,7 @@ cdef void refresh(Scaling* s, const Running* weights) noexcept nogil:
 
 
 cdef void set_pace(Scaling* s) noexcept nogil:
-    """Steps start small while the scales are rough, then are large, and fall to 1. Early visits count less."""
+    """Steps are small while the scales are rough, then large, and fall to 1. Early visits count less."""
     cdef double updates = s.sampling.updates, pace = min(updates / 32, 1) * max(64 / sqrt(64 + updates), 1)
     if s.scales:
         s.sampling.gain = pace / (s.sampling.norm + s.intercept_step)
@@ -182,7 +182,7 @@ cdef void choose_grid(Scaling* s) noexcept nogil:
 
 
 cdef inline Py_ssize_t list_deviations(Scaling* s, Row row) noexcept nogil:
-    """Put x - m in `moves`: for each centred column, and then for the row's other values. Returns their count."""
+    """Put x - m in `moves` for each centred column, then the row's other values. Returns their count."""
     cdef Py_ssize_t k, j, size = s.n_centred
     cdef bint any_centred = size > 0
     for k in range(size):

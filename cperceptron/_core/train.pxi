@@ -51,7 +51,8 @@ cdef inline Fault train_rows(
     cdef bint reordered = layout == BY_CLASS or layout == ONE_VECTOR and is_reordered(kind, span.X.features)
     cdef bint tested, average_wrong = False
     cdef double slack = current_slack(&t, reordered)
-    cdef double previous_slack = error_bound(reach_by_peak(&t.previous, t.largest), span.X.features, reordered)
+    cdef double previous_reach = reach_by_peak(&t.previous, t.largest)
+    cdef double previous_slack = error_bound(previous_reach, span.X.features, reordered)
     distance = min(distance, 64 if Row in DenseRow else 16)
     both[0], both[1] = &t.weights.last, &t.previous
     if layout == ONE_VECTOR:

@@ -30,7 +30,7 @@ cdef double measure(const double* values, Py_ssize_t count) noexcept nogil:
 
 
 cdef double* address(array) except NULL:
-    """Where a NumPy array of float64 starts. A typed memoryview would take longer than a small fit's epoch."""
+    """Where a NumPy array of float64 starts. Making a typed memoryview would slow small calls."""
     cdef Py_buffer view
     PyObject_GetBuffer(array, &view, PyBUF_SIMPLE)
     cdef double* start = <double*>view.buf

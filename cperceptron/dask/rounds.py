@@ -64,7 +64,7 @@ def fit(
     """Train from zero, or on from a copy of `start`."""
     parts = blocks.each(partitions.read)
     parts = parts.persist() if parts.on_cluster else parts
-    survey = partial(partitions.survey, options._replace(random_state=0), start and start.classes)
+    survey = partial(partitions.survey, options._replace(random_state=0), start.classes if start else None)
     censuses, scaler = parts.each(survey).reduce(partitions.joined)
     filled, found = np.array(list(censuses)), list(censuses.values())
     state = _first_state(found, start)
