@@ -81,6 +81,7 @@ def add_train(parser: argparse.ArgumentParser) -> None:
     option("--n-iter-no-change", "n_iter_no_change", "stop after so many epochs without progress", **count)
     option("--early-stopping", "early_stopping", "judge progress on rows set aside", action="store_true")
     option("--validation-fraction", "validation_fraction", "the share set aside for that", **number)
+    option("--no-scale", "scale", "do not scale the features while training", action="store_false")
     option("--multiclass", "multiclass", "one joint model, or one a class", choices=["joint", "ovr"])
     option("--keep", "keep", "which weights to keep", choices=["auto", "average", "last", "best"])
     option("--class-weight", "class_weight", "give every class the same weight", choices=["balanced"])
