@@ -62,6 +62,8 @@ class ColumnPreparation:
         n_classes: int,
         day_first: bool | None,
     ) -> ColumnPreparation:
+        """Replaces some of `columns` with a form that `matrix` encodes sooner."""
+
         def learn(position: int) -> tuple[Encoder | LeftOut, list[str]]:
             column = TrainingColumn(
                 columns[position],
@@ -72,9 +74,11 @@ class ColumnPreparation:
                 n_scores=n_classes if n_classes > 2 else 1,
                 day_first=day_first,
             )
-            return encoders.learn(column), column.notes
+            encoder = encoders.learn(column)
+            columns[position] = column.digested or column.whole
+            return encoder, column.notes
 
-        features = {}
+        features, missing = {}, next((column.missing for column in columns.values()), ())
         # On short columns, threads would only compete for the GIL.
         is_long = any(len(column) > 20_000 for column in columns.values())
         learned = thread_map(learn, columns) if is_long else map(learn, columns)
@@ -88,7 +92,7 @@ class ColumnPreparation:
             reasons = "".join(f"; {quoted(name)}: {why}" for name, why in [*findings.left_out.items()][:5])
             raise ValueError(f"no column besides the label is left to learn from{reasons}")
         names = table.names[: max(table.filled_width, label + 1, max(features) + 1)]
-        return cls(names, table.header is not None, label, features, columns[min(features)].missing)
+        return cls(names, table.header is not None, label, features, missing)
 
     def with_missing(self, words: Sequence[str]) -> ColumnPreparation:
         return replace(self, missing=(*self.missing, *words))

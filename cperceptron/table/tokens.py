@@ -20,7 +20,11 @@ _TOKEN = rf"{_LETTER}+(?:'[a-z]+)*|\S\pM*"
 class Tokens(NamedTuple):
     words: Any  # the distinct words, as Arrow strings
     codes: NDArray[np.int32]  # each token's position in `words`, text after text
-    rows: NDArray[np.int32]  # each token's text
+    lengths: NDArray[np.int32]  # each text's number of tokens
+
+    def rows(self) -> NDArray[np.int32]:
+        """Each token's text."""
+        return np.repeat(np.arange(len(self.lengths), dtype=np.int32), self.lengths)
 
 
 def tokenise(texts: Any) -> Tokens:
@@ -29,13 +33,12 @@ def tokenise(texts: Any) -> Tokens:
     # Splitting at spaces is quick. The slow steps then see each distinct piece only once.
     distinct = pieces.flatten().dictionary_encode()
     split = _split(distinct.dictionary)
-    words = split.flatten().dictionary_encode()
-    by_piece = pa.ListArray.from_arrays(split.offsets, words.indices).take(distinct.indices)
-    codes = arrow.to_numpy(by_piece.flatten())
+    real = arrow.to_numpy(pc.binary_length(split.flatten())) > 0  # splitting leaves "" at the ends
+    words = split.flatten().filter(arrow.from_numpy(real)).dictionary_encode()
+    offsets = np.append(0, real.cumsum())[arrow.to_numpy(split.offsets)].astype(np.int32)
+    by_piece = pa.ListArray.from_arrays(arrow.from_numpy(offsets), words.indices).take(distinct.indices)
     lengths = np.diff(arrow.to_numpy(by_piece.offsets)[arrow.to_numpy(pieces.offsets)])
-    rows = np.repeat(np.arange(len(texts), dtype=np.int32), lengths)
-    real = (arrow.to_numpy(pc.binary_length(words.dictionary)) > 0)[codes]
-    return Tokens(words.dictionary, codes[real], rows[real])
+    return Tokens(words.dictionary, arrow.to_numpy(by_piece.flatten()), lengths)
 
 
 def _split(pieces: Any) -> Any:
@@ -43,4 +46,4 @@ def _split(pieces: Any) -> Any:
     pieces = pc.replace_substring(pieces, "\N{RIGHT SINGLE QUOTATION MARK}", "'")
     mixed = pc.invert(pc.ascii_is_alpha(pieces))
     spaced = pc.replace_substring_regex(pieces.filter(mixed), _TOKEN, r"\0 ")
-    return pc.utf8_split_whitespace(pc.replace_with_mask(pieces, mixed, pc.utf8_trim_whitespace(spaced)))
+    return pc.utf8_split_whitespace(pc.replace_with_mask(pieces, mixed, spaced))

@@ -43,7 +43,7 @@ def sentences(n):
 def test_tokens(text, expected):
     tokens = tokenise(pa.array(["first", text, "last"]))
     assert tokens.words.take(tokens.codes).to_pylist() == ["first", *expected.split(), "last"]
-    assert tokens.rows.tolist() == [0, *[1] * len(expected.split()), 2]
+    assert tokens.lengths.tolist() == [1, len(expected.split()), 1]
 
 
 @pytest.mark.parametrize("block_bytes", [100, 2**21])
@@ -59,6 +59,7 @@ def test_features_equal_a_plain_count(monkeypatch, block_bytes):
     expected = np.array([[idf[name] * (name in row) for name in names] for row in terms])
     expected[:-1] /= np.linalg.norm(expected[:-1], axis=1, keepdims=True)
     np.testing.assert_allclose(data.X, expected, 1e-6)
+    np.testing.assert_array_equal(next(data.preparation.batches({"t": texts}, Findings()))[0], data.X)
 
 
 @pytest.mark.parametrize("as_text", [False, True])
@@ -96,6 +97,8 @@ def test_held_out_rows_add_no_words():
     data = prepared(texts, holdout=0.5)
     names = data.preparation.feature_names()
     assert [f"t: w{i}" in names for i in range(40)] == data.training.tolist()
+    alone = prepared(np.array(texts)[data.training].tolist()).preparation.features[0]
+    np.testing.assert_array_equal(data.preparation.features[0].idf, alone.idf)
 
 
 def test_missing_and_unknown_texts_set_no_feature():

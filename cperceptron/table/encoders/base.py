@@ -17,7 +17,7 @@ from cperceptron.table.column import MISSING_NUMBER, PADDING, Column
 _SAMPLE = 200
 
 
-@dataclass(frozen=True)
+@dataclass
 class TrainingColumn:
     whole: Column  # with the held-out rows, which may decide its kind and nothing else
     is_training: NDArray[np.bool_] | None  # None if no row is held out
@@ -27,6 +27,7 @@ class TrainingColumn:
     notes: list[str] = field(default_factory=list)  # for the user; an encoder may add to them
     n_scores: int = 1  # the weights that each feature needs
     day_first: bool | None = None  # how the user said to read 01/02/2024
+    digested: Column | None = None  # an encoder may leave `whole` here in a form that is quicker to encode
 
     @cached_property
     def training(self) -> Column:

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -24,12 +24,12 @@ from cperceptron.table.tokens import IDEOGRAPHS, UNSPACED_LETTERS, Tokens, token
 MAX_TERMS = 500_000  # words and pairs, for one column; the commonest are kept
 MAX_TERM_WEIGHTS = 20_000_000  # terms times classes, for one column
 MIN_PAIR_ROWS = 2
-_BLOCK_BYTES = 2**21  # of text that is split at once
+_BLOCK_BYTES = 2**22  # of text that is split at once
 
-# A term is a number: a word's code, or for a pair, (first + 1) << _WORD_BITS | second. Shifted by
-# _ROW_BITS, it has room for a row's number, so that one sort orders a block by term and shows the repeats.
-_WORD_BITS, _ROW_BITS = 20, 22
-_WORD_MASK, _ROW_MASK = 2**_WORD_BITS - 1, 2**_ROW_BITS - 1
+# A term is a number: a word's code, or for a pair, (first + 1) << _WORD_BITS | second. That leaves room to
+# append a row's number or a count, which then follows the term through a plain sort.
+_WORD_BITS, _ROW_BITS, _COUNT_BITS = 20, 16, 17
+_WORD_MASK = 2**_WORD_BITS - 1
 
 
 @dataclass(frozen=True)
@@ -51,35 +51,42 @@ class Words:
     def learn(cls, column: TrainingColumn) -> Words | LeftOut | None:
         if not _is_free_text(column):
             return None
-        texts, limit = column.training, min(MAX_TERMS, MAX_TERM_WEIGHTS // column.n_scores)
-        step = int(np.clip(_BLOCK_BYTES * len(texts) // max(texts.cells.nbytes, 1), 1, _ROW_MASK))
-        blocks = list(thread_map(lambda at: _tokens(texts[at : at + step]), range(0, len(texts), step)))
-        words, codes = _commonest_words(blocks, limit)
+        texts, limit = column.whole, min(MAX_TERMS, MAX_TERM_WEIGHTS // column.n_scores)
+        training = np.ones(len(texts), bool) if column.is_training is None else column.is_training
+        spans = _spans(texts)
+        tokens = list(thread_map(lambda span: _tokens(texts[span]), spans))
+        words, codes = _commonest_words(tokens, [training[span] for span in spans], limit)
         if not len(words):
             return LeftOut.EMPTY
-        found = thread_map(lambda at: _occurrences(blocks[at], codes[at])[0], range(len(blocks)))
-        terms, counts = _runs(np.concatenate(list(found)))
+        blocks = list(thread_map(lambda at: _Postings.of(tokens[at], codes[at]), range(len(spans))))
+        tokens.clear()
+        terms, counts = _totals(blocks, [training[span] for span in spans])
         wanted = np.flatnonzero((counts >= MIN_PAIR_ROWS) | (terms <= _WORD_MASK))
         if len(wanted) > limit:
             # A word is in as many rows as any of its pairs and comes before them, so no pair outlasts it.
             wanted = wanted[_largest(counts[wanted], limit)]
             column.notes.append(f"column {quoted(texts.name)} keeps its {limit:,} commonest words and pairs")
-        terms, counts = terms[wanted], counts[wanted]
-        idf = (np.log((1 + len(texts)) / (1 + counts)) + 1).astype(np.float32)
-        return cls(*_renumbered(words, terms), idf, int(counts.sum()) // len(texts) + 1)
+        terms, counts, n_rows = terms[wanted], counts[wanted], int(training.sum())
+        cells = pa.chunked_array(list(thread_map(lambda block: block.by_row(terms), blocks)))
+        column.digested = _FeatureLists(texts.name, cells, texts.rows)
+        idf = (np.log((1 + n_rows) / (1 + counts)) + 1).astype(np.float32)
+        return cls(*_renumbered(words, terms), idf, int(counts.sum()) // n_rows + 1)
 
     def encode(self, column: Column) -> Features:
+        lists = column.cells
+        if not isinstance(column, _FeatureLists):
+            lists = pa.chunked_array([self._look_up(column[span]) for span in _spans(column)])
+        lists = arrow.whole(lists)
+        lengths, features = np.diff(arrow.to_numpy(lists.offsets)), arrow.to_numpy(lists.flatten())
+        values, starts = self.idf[features], (lengths.cumsum() - lengths)[lengths > 0]
+        values /= np.repeat(np.sqrt(np.add.reduceat(values * values, starts)), lengths[lengths > 0])
+        rows = np.repeat(np.arange(len(column), dtype=np.int32), lengths)
+        return Features(values, (rows, features), unseen=lists.null_count)
+
+    def _look_up(self, column: Column) -> Any:
         tokens = _tokens(column)
         codes = pc.index_in(tokens.words, self.words).fill_null(arrow.from_numpy(np.array([-1], np.int32))[0])
-        terms, rows = _occurrences(tokens, arrow.to_numpy(codes))
-        features = np.searchsorted(self.terms[:-1], terms)
-        known = self.terms[features] == terms
-        rows, features = rows[known], features[known]
-        values = self.idf[features]
-        norms = np.sqrt(np.bincount(rows, values * values, len(column))).astype(np.float32)
-        has_words = np.zeros(len(column), bool)
-        has_words[tokens.rows] = True
-        return Features(values / norms[rows], (rows, features), unseen=int((has_words & (norms == 0)).sum()))
+        return _Postings.of(tokens, arrow.to_numpy(codes)).by_row(self.terms)
 
     def feature_names(self, column: str) -> list[str]:
         words = [unicodedata.normalize("NFC", word) for word in self.words.to_pylist()]
@@ -108,6 +115,47 @@ class Words:
     @staticmethod
     def describe(summary: dict[str, int]) -> str:
         return f"{counted(sum(summary.values()), 'word')} and word pairs for {listing([*summary])}"
+
+
+class _FeatureLists(Column):
+    """Each cell is a list of its features, as `_Postings.by_row` gives them."""
+
+
+class _Postings(NamedTuple):
+    """The rows of a block that hold each term."""
+
+    terms: NDArray[np.int64]  # rising
+    counts: NDArray[np.int32]
+    rows: NDArray[np.uint16]  # term after term
+    has_words: NDArray[np.bool_]  # for each row
+
+    @classmethod
+    def of(cls, tokens: Tokens, codes: NDArray[np.int32]) -> _Postings:
+        """`codes` has the code of each of the tokens' words, or -1 to pass it over."""
+        words, rows = codes.astype(np.int64)[tokens.codes], tokens.rows()
+        known = words >= 0
+        paired = known[:-1] & known[1:] & (rows[:-1] == rows[1:])
+        pairs = _pair_terms(words[:-1], words[1:])
+        keys = np.concatenate([(words << _ROW_BITS | rows)[known], (pairs << _ROW_BITS | rows[1:])[paired]])
+        keys.sort()
+        keys = keys[_starts_run(keys)]
+        terms = keys >> _ROW_BITS
+        starts = np.flatnonzero(_starts_run(terms))
+        counts = np.diff(starts, append=len(terms)).astype(np.int32)
+        return cls(terms[starts], counts, keys.astype(np.uint16), tokens.lengths > 0)
+
+    def by_row(self, vocabulary: NDArray[np.int64]) -> Any:
+        """An Arrow list of each row's positions in `vocabulary`. It is null if no word of a text is there."""
+        places = np.searchsorted(vocabulary[:-1], self.terms)
+        known = vocabulary[places] == self.terms
+        rows = self.rows[np.repeat(known, self.counts)]
+        features = np.repeat(places[known].astype(np.int32), self.counts[known])
+        lengths = np.bincount(rows, minlength=len(self.has_words))
+        return pa.LargeListArray.from_arrays(
+            arrow.from_numpy(np.append(0, lengths.cumsum())),
+            arrow.from_numpy(features[np.argsort(rows, kind="stable")]),  # a radix sort, for 16 bits
+            mask=arrow.from_numpy(self.has_words & (lengths == 0)),
+        )
 
 
 def _is_free_text(column: TrainingColumn) -> bool:
@@ -143,11 +191,23 @@ def _tokens(column: Column) -> Tokens:
     )
 
 
-def _commonest_words(blocks: list[Tokens], limit: int) -> tuple[Any, list[NDArray[np.int32]]]:
-    """Up to `limit` words, and for each block, its words' positions among them or -1."""
+def _spans(column: Column) -> list[slice]:
+    step = int(np.clip(_BLOCK_BYTES * len(column) // max(column.cells.nbytes, 1), 1, 2**_ROW_BITS))
+    return [slice(start, start + step) for start in range(0, len(column), step)]
+
+
+def _commonest_words(
+    blocks: list[Tokens], training: list[NDArray[np.bool_]], limit: int
+) -> tuple[Any, list[NDArray[np.int32]]]:
+    """Up to `limit` words of the training rows, and for each block, its words' positions among them or -1."""
     merged = pa.concat_arrays([block.words for block in blocks]).dictionary_encode()
     places = arrow.to_numpy(merged.indices)
-    counts = np.concatenate([np.bincount(block.codes, minlength=len(block.words)) for block in blocks])
+    counts = np.concatenate(
+        [
+            np.bincount(block.codes[np.repeat(rows, block.lengths)], minlength=len(block.words))
+            for block, rows in zip(blocks, training, strict=True)
+        ]
+    )
     # In alphabetical order, so that the model does not depend on where the blocks end.
     order = arrow.to_numpy(pc.sort_indices(merged.dictionary))
     counts = np.bincount(places, counts, len(order))[order]
@@ -165,23 +225,20 @@ def _largest(counts: NDArray[Any], n: int) -> NDArray[np.intp]:
     return np.sort(np.argsort(-counts, kind="stable")[:n])
 
 
-def _occurrences(tokens: Tokens, codes: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """Terms and the rows that hold them, without repeats, by term. `codes` is -1 for a word to pass over."""
-    words, rows = codes.astype(np.int64)[tokens.codes], tokens.rows
-    known = words >= 0
-    paired = known[:-1] & known[1:] & (rows[:-1] == rows[1:])
-    pairs = _pair_terms(words[:-1], words[1:])
-    keys = np.concatenate([(words << _ROW_BITS | rows)[known], (pairs << _ROW_BITS | rows[1:])[paired]])
+def _totals(
+    blocks: list[_Postings], training: list[NDArray[np.bool_]]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Every term, rising, and how many training rows hold it."""
+
+    def counted_terms(block: _Postings, rows: NDArray[np.bool_]) -> NDArray[np.int64]:
+        starts = block.counts.cumsum() - block.counts
+        counts = block.counts if rows.all() else np.add.reduceat(rows[block.rows], starts, dtype=np.int32)
+        return block.terms << _COUNT_BITS | counts
+
+    keys = np.concatenate(list(map(counted_terms, blocks, training)))
     keys.sort()
-    keys = keys[_starts_run(keys)]
-    return keys >> _ROW_BITS, (keys & _ROW_MASK).astype(np.int32)
-
-
-def _runs(values: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """As `np.unique` with counts, but it sorts in place."""
-    values.sort()
-    starts = np.flatnonzero(_starts_run(values))
-    return values[starts], np.diff(starts, append=len(values))
+    starts = np.flatnonzero(_starts_run(keys >> _COUNT_BITS))
+    return keys[starts] >> _COUNT_BITS, np.add.reduceat(keys & (2**_COUNT_BITS - 1), starts)
 
 
 def _starts_run(values: NDArray[np.int64]) -> NDArray[np.bool_]:
