@@ -1,22 +1,18 @@
 """The command line as whole processes: from a CSV file to a saved model, growth, memory and accuracy."""
 
 import json
-import os
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
-from unittest import mock
 
 import pyarrow as pa
 import pyarrow.csv
 
 from . import harness, report
+from .processes import COMMAND, output, peak_memory, scratch_folder
 from .synthetic import dense
 
 ROWS, WIDTH = 1_000_000, 20
 LEAST_SPEEDUP, MOST_GROWTH = 3, 12
-COMMAND = [sys.executable, "-m", "cperceptron"]
 PEER = """
 import pickle, sys
 import pandas
@@ -32,12 +28,6 @@ with open(sys.argv[2], "wb") as file:
 if sys.argv[3:]:
     print(model.score(X, y))
 """
-# A child starts with its parent's peak, so a small process launches the one to be measured.
-PEAK = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
-"""
 PUBLIC = [  # the file, its flags, and the accuracy to reach
     ("tables/penguins.csv", ["--label", "species", "--holdout", "0.3"], 0.97),
     ("tables/spambase.data", ["--holdout", "0.3"], 0.91),
@@ -47,22 +37,10 @@ PUBLIC = [  # the file, its flags, and the accuracy to reach
 
 
 def run(args):
-    with tempfile.TemporaryDirectory() as name, mock.patch.dict(os.environ):
-        folder = Path(name)
-        # An installed package comes with its bytecode, and a checkout may not. Both sides get a cache.
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
+    with scratch_folder() as folder:
         for title, part in ("cli speed", _speed), ("cli growth", _growth), ("cli accuracy", _accuracy):
             if report.wanted(args, title):
                 part(args, folder)
-
-
-def _output(*command):
-    return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
-def _peak(*command):
-    return int(_output(sys.executable, "-c", PEAK, *command))
 
 
 def _csv(folder, rows):
@@ -91,8 +69,8 @@ def _speed(args, folder):
     for rows in 1_000, ROWS:
         path = _csv(folder, rows)
         ours, peer = _train(path), [sys.executable, "-c", PEER, path, folder / "peer.pickle"]
-        calls = {"ours": lambda c=ours: _output(*c), "peer": lambda c=peer: _output(*c)}
-        accuracies = json.loads(_output(*ours))["train_accuracy"], float(_output(*peer, "score"))  # warms up
+        calls = {"ours": lambda c=ours: output(*c), "peer": lambda c=peer: output(*c)}
+        accuracies = json.loads(output(*ours))["train_accuracy"], float(output(*peer, "score"))  # warms up
         mine, theirs = harness.race(calls, args.repeats or 5).values()
         speedup = mine.speedup_over(theirs)
         table.add(
@@ -117,7 +95,7 @@ def _growth(args, folder):
         path = _csv(folder, rows)
         predict = [*COMMAND, "predict", path.with_suffix(".npz"), path, "--out", folder / "out.csv"]
         commands = {"train": _train(path), "predict": predict}
-        peak, predict_peak = (_peak(*command) for command in commands.values())
+        peak, predict_peak = (peak_memory(*command) for command in commands.values())
         calls = {
             key: lambda c=command: subprocess.run(c, check=True, capture_output=True)
             for key, command in commands.items()
@@ -147,7 +125,7 @@ def _accuracy(args, folder):
         path = (args.data / name).resolve(strict=True)
         flags = [args.data / flag if "/" in flag else flag for flag in flags]
         command = [*COMMAND, "train", path, "--model", folder / "model.npz", "--json", *flags]
-        found = [json.loads(_output(*command, "--seed", seed))["test_accuracy"] for seed in range(10)]
+        found = [json.loads(output(*command, "--seed", seed))["test_accuracy"] for seed in range(10)]
         table.add(
             path.name,
             f"{found[0]:.2%}",

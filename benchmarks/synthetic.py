@@ -1,6 +1,8 @@
 """Seeded random data, labelled by a random linear rule with a share of the labels then flipped."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 NOISE = 0.05
@@ -36,3 +38,17 @@ def _labels(rng, X, classes, noise):
     absent = np.setdiff1d(np.arange(classes), y) if classes > 2 else []
     y[: len(absent)] = absent
     return y
+
+
+def short_texts(rows, vocabulary=50_000):
+    """Sentences of 5 to 20 made-up words with Zipf frequencies, in two classes."""
+    rng = np.random.default_rng(0)
+    letters = np.array(list("abcdefghijklmnopqrstuvwxyz"))
+    words = pa.array(["".join(rng.choice(letters, rng.integers(3, 9))) for _ in range(vocabulary)])
+    weights, frequencies = rng.standard_normal(vocabulary), 1 / np.arange(1, vocabulary + 1)
+    offsets = np.append(0, rng.integers(5, 21, rows).cumsum())
+    drawn = rng.choice(vocabulary, offsets[-1], p=frequencies / frequencies.sum())
+    sentences = pc.binary_join(pa.ListArray.from_arrays(offsets, words.take(drawn)), " ")
+    scores = np.add.reduceat(weights[drawn], offsets[:-1])
+    is_positive = (scores > np.median(scores)) ^ (rng.random(rows) < 0.05)
+    return [f"{text.capitalize()}." for text in sentences.to_pylist()], np.where(is_positive, "yes", "no")
