@@ -62,8 +62,9 @@ def read(
     skipped = options.skip_rows or 0
     sample = _sample(path, skipped)
     if hints.texts and not options.separator and lines.are_texts(sample, hints):
-        options = lines.options_for(sample, options)
-        notes.append("each line was read as one text; if the file is a table, give its `separator`")
+        options = lines.options_for(sample, options, hints)
+        if not options.header:
+            notes.append("each line was read as one text; if the file is a table, give its `separator`")
     separator = options.separator or _separator(sample, least_cells=2 if hints.labelled else 3)
     if separator == " ":
         with copy.open("w", encoding="utf-8", newline="") as file:
@@ -140,8 +141,8 @@ def _is_plain_tsv(sample: list[str]) -> bool:
     try:
         for _ in csv.reader(sample, delimiter="\t", strict=True):
             pass
-    except csv.Error:
-        return True
+    except csv.Error as error:
+        return "end of data" not in str(error)  # the sample may end within a quoted cell
     return False
 
 

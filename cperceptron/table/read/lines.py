@@ -15,7 +15,7 @@ def are_texts(sample: list[str], hints: Hints) -> bool:
     filled, names = [line for line in sample if line.strip()], set(map(name_key, hints.names))
     for separator in ",;\t|":
         rows = list(csv.reader(filled, delimiter=separator))
-        is_named = any(name_key(cell) in names for row in rows[:5] for cell in row)
+        is_named = any(name_key(cell) in names for row in rows[:5] if len(row) > 1 for cell in row)
         labelled = sum(len(row) > 1 and not hints.values.isdisjoint(map(str.strip, row)) for row in rows)
         is_even = len(set(map(len, rows))) == 1 and len(rows[0]) > 1
         is_prose = separator in ",;" and not any(re.search(rf"{separator}\S", line) for line in filled)
@@ -24,10 +24,15 @@ def are_texts(sample: list[str], hints: Hints) -> bool:
     return True
 
 
-def options_for(sample: list[str], options: ReadOptions) -> ReadOptions:
+def options_for(sample: list[str], options: ReadOptions, hints: Hints) -> ReadOptions:
     """Quotes enclose the texts only if the lines are also a valid CSV file of one column."""
     try:
         quotes = options.quotes and all(len(row) <= 1 for row in csv.reader(sample, strict=True))
     except csv.Error:
         quotes = False
-    return replace(options, separator=_NO_SEPARATOR, quotes=quotes, header=bool(options.header))
+    header = _has_header(sample, hints) if options.header is None else options.header
+    return replace(options, separator=_NO_SEPARATOR, quotes=quotes, header=header)
+
+
+def _has_header(sample: list[str], hints: Hints) -> bool:
+    return bool(sample) and name_key(sample[0]) in map(name_key, hints.names)
