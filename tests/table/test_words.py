@@ -49,10 +49,17 @@ def test_tokens(text, expected):
 @pytest.mark.parametrize("block_bytes", [100, 2**21])
 def test_features_equal_a_plain_count(monkeypatch, block_bytes):
     monkeypatch.setattr(words, "_BLOCK_BYTES", block_bytes)
-    texts = [*sentences(80), ""]
-    terms = [{*text.split(), *map(" ".join, pairwise(text.split()))} for text in texts]
+    texts = [*(text.replace(" ", "", 2) for text in sentences(80)), ""]
+    terms = [
+        {*row, *(f"{word[:4]}*" for word in row if len(word) >= 4), *map(" ".join, pairwise(row))}
+        for row in map(str.split, texts)
+    ]
     counts = Counter(term for row in terms for term in row)
-    idf = {t: np.log(82 / (1 + n)) + 1 for t, n in counts.items() if " " not in t or n >= words.MIN_PAIR_ROWS}
+    idf = {
+        t: (np.log(82 / (1 + n)) + 1) * (0.7 if " " in t else 1)
+        for t, n in counts.items()
+        if " " not in t or n > 1
+    }
     data = prepared(texts, ignore=["x"])
     names = [name.removeprefix("t: ") for name in data.preparation.feature_names()]
     assert sorted(names) == sorted(idf)

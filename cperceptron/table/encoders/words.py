@@ -1,4 +1,4 @@
-"""A column of free text becomes a feature for each word and each pair of neighbouring words (TF-IDF)."""
+"""Free text becomes a feature for each word, stem and pair of neighbouring words (TF-IDF)."""
 
 from __future__ import annotations
 
@@ -17,13 +17,14 @@ from cperceptron.table import arrow
 from cperceptron.table.categories import FEW_VALUES
 from cperceptron.table.column import MISSING, Column
 from cperceptron.table.encoders.base import Features, LeftOut, TrainingColumn
-from cperceptron.table.messages import counted, listing, quoted
+from cperceptron.table.messages import listing, quoted
 from cperceptron.table.parallel import thread_map
 from cperceptron.table.tokens import IDEOGRAPHS, UNSPACED_LETTERS, Tokens, tokenise
 
-MAX_TERMS = 500_000  # words and pairs, for one column; the commonest are kept
+MAX_TERMS = 500_000  # words, stems and pairs, for one column; the commonest are kept
 MAX_TERM_WEIGHTS = 20_000_000  # terms times classes, for one column
 MIN_PAIR_ROWS = 2
+PAIR_WEIGHT = 0.7  # pairs are rare, so their IDF alone would outweigh the words
 _BLOCK_BYTES = 2**22  # of text that is split at once
 
 # A term is a number: a word's code, or for a pair, (first + 1) << _WORD_BITS | second. That leaves room to
@@ -34,7 +35,7 @@ _WORD_MASK = 2**_WORD_BITS - 1
 
 @dataclass(frozen=True)
 class Words:
-    words: Any  # Arrow strings
+    words: Any  # Arrow strings; stems are among them
     terms: NDArray[np.int64]  # rising: every word, then the pairs
     idf: NDArray[np.float32]  # for each term
     nonzeros: int
@@ -69,8 +70,8 @@ class Words:
         terms, counts, n_rows = terms[wanted], counts[wanted], int(training.sum())
         cells = pa.chunked_array(list(thread_map(lambda block: block.by_row(terms), blocks)))
         column.digested = _FeatureLists(texts.name, cells, texts.rows)
-        idf = (np.log((1 + n_rows) / (1 + counts)) + 1).astype(np.float32)
-        return cls(*_renumbered(words, terms), idf, int(counts.sum()) // n_rows + 1)
+        idf = (np.log((1 + n_rows) / (1 + counts)) + 1) * np.where(terms > _WORD_MASK, PAIR_WEIGHT, 1)
+        return cls(*_renumbered(words, terms), idf.astype(np.float32), int(counts.sum()) // n_rows + 1)
 
     def encode(self, column: Column) -> Features:
         lists = column.cells
@@ -103,7 +104,7 @@ class Words:
         terms = np.concatenate([np.arange(len(words)), _pair_terms(*pairs.T)])
         idf, nonzeros = state["idf"].astype(np.float32), int(state["nonzeros"])
         in_order = (np.diff(terms) > 0).all() and ((pairs >= 0) & (pairs < len(words))).all()
-        weighted = idf.shape == terms.shape and ((idf >= 1) & (idf < 100)).all()
+        weighted = idf.shape == terms.shape and ((idf > 0.1) & (idf < 100)).all()
         if not (0 < len(words) <= _WORD_MASK and in_order and weighted and nonzeros > 0):
             raise ValueError("a column's words, pairs and weights do not fit each other")
         return cls(words, terms, idf, nonzeros)
@@ -114,7 +115,7 @@ class Words:
 
     @staticmethod
     def describe(summary: dict[str, int]) -> str:
-        return f"{counted(sum(summary.values()), 'word')} and word pairs for {listing([*summary])}"
+        return f"{sum(summary.values()):,} words, stems and pairs for {listing([*summary])}"
 
 
 class _FeatureLists(Column):
@@ -136,7 +137,9 @@ class _Postings(NamedTuple):
         known = words >= 0
         paired = known[:-1] & known[1:] & (rows[:-1] == rows[1:])
         pairs = _pair_terms(words[:-1], words[1:])
-        keys = np.concatenate([(words << _ROW_BITS | rows)[known], (pairs << _ROW_BITS | rows[1:])[paired]])
+        stems = np.append(codes, np.int64(-1))[tokens.stems][tokens.codes]
+        parts = (words, rows, known), (stems, rows, stems >= 0), (pairs, rows[1:], paired)
+        keys = np.concatenate([(terms << _ROW_BITS | rows)[kept] for terms, rows, kept in parts])
         keys.sort()
         keys = keys[_starts_run(keys)]
         terms = keys >> _ROW_BITS
@@ -202,12 +205,7 @@ def _commonest_words(
     """Up to `limit` words of the training rows, and for each block, its words' positions among them or -1."""
     merged = pa.concat_arrays([block.words for block in blocks]).dictionary_encode()
     places = arrow.to_numpy(merged.indices)
-    counts = np.concatenate(
-        [
-            np.bincount(block.codes[np.repeat(rows, block.lengths)], minlength=len(block.words))
-            for block, rows in zip(blocks, training, strict=True)
-        ]
-    )
+    counts = np.concatenate(list(map(Tokens.counts, blocks, training)))
     # In alphabetical order, so that the model does not depend on where the blocks end.
     order = arrow.to_numpy(pc.sort_indices(merged.dictionary))
     counts = np.bincount(places, counts, len(order))[order]
