@@ -137,7 +137,7 @@ class _Postings(NamedTuple):
         known = words >= 0
         paired = known[:-1] & known[1:] & (rows[:-1] == rows[1:])
         pairs = _pair_terms(words[:-1], words[1:])
-        stems = np.append(codes, np.int64(-1))[tokens.stems][tokens.codes]
+        stems = np.where(tokens.stems < 0, -1, codes[tokens.stems]).astype(np.int64)[tokens.codes]
         parts = (words, rows, known), (stems, rows, stems >= 0), (pairs, rows[1:], paired)
         keys = np.concatenate([(terms << _ROW_BITS | rows)[kept] for terms, rows, kept in parts])
         keys.sort()
