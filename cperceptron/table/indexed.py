@@ -19,6 +19,7 @@ from cperceptron.table.source import SparseRows, Table
 class IndexPreparation:
     indices: NDArray[np.int64]  # ascending; only these get weights, so a large index costs nothing
 
+    has_words = False
     state_key = "svmlight"
     columns, header, known_cells = None, (), ()
 

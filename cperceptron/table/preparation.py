@@ -14,6 +14,7 @@ from cperceptron._support.extras import require
 from cperceptron.table import encoders
 from cperceptron.table.column import Column
 from cperceptron.table.encoders.base import Encoder, Features, LeftOut, TrainingColumn
+from cperceptron.table.encoders.words import Words
 from cperceptron.table.findings import Findings
 from cperceptron.table.messages import listing, quoted
 from cperceptron.table.parallel import thread_map
@@ -41,6 +42,10 @@ class ColumnPreparation:
     @property
     def known_cells(self) -> list[str]:
         return [cell for encoder in self.features.values() for cell in encoder.known_cells]
+
+    @property
+    def has_words(self) -> bool:
+        return any(isinstance(encoder, Words) for encoder in self.features.values())
 
     @property
     def n_features(self) -> int:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from cperceptron._linear.history import History
-from cperceptron._linear.options import Options
+from cperceptron._linear.options import DEFAULT, Options
 from cperceptron._linear.training import fit
 from cperceptron.table import report
 from cperceptron.table.categories import Categories
@@ -29,6 +29,7 @@ from cperceptron.table.source import in_memory
 if TYPE_CHECKING:
     from cperceptron._linear.training import OnEpoch
 
+_TEXT_EPOCHS, _TEXT_VISITS = 5, 2_000_000  # training on text ends once it has had both
 _Names = str | int | Iterable[str | int]
 
 
@@ -126,6 +127,8 @@ def run(
     data, label_type = _read(table, reading, columns, findings)
     kept = slice(None) if data.training is None else data.training
     options = options._replace(class_weight=_by_code(options.class_weight, data.classes))
+    if data.preparation.has_words:
+        options = _for_words(options, len(data.y[kept]))
     with progress or nullcontext() as on_epoch:
         X = data.X if data.training is None else data.X[kept]
         _, linear, history = fit(X, data.y[kept], options, on_epoch=on_epoch)
@@ -141,6 +144,16 @@ def run(
         test_name = _test(model, test, reading, testing, options.n_jobs)
     model.report = report.build(data, findings, history, training, testing, test_name)
     return model, history
+
+
+def _for_words(options: Options, n_rows: int) -> Options:
+    """Adapts the options that were left at their defaults."""
+    # Scaling would give each word the weight of a whole column, and a text would drown the other columns.
+    scale = False if options.scale == "auto" else options.scale
+    # Training errors keep falling as rare words are memorised, long after new rows have stopped gaining.
+    is_default = (options.max_iter, options.tol) == (DEFAULT.max_iter, DEFAULT.tol)
+    enough = min(max(_TEXT_EPOCHS, _TEXT_VISITS // n_rows), options.max_iter)
+    return options._replace(scale=scale, max_iter=enough if is_default else options.max_iter)
 
 
 def _read(

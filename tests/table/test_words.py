@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from cperceptron.table import train, training
 from cperceptron.table.encoders import words
 from cperceptron.table.examples import ExampleOptions, prepare
 from cperceptron.table.findings import Findings
@@ -115,6 +116,22 @@ def test_missing_and_unknown_texts_set_no_feature():
     assert findings.unseen == {"t": 1}
     ((X, _),) = preparation.batches({"t": [None]}, findings)
     assert not X.any()
+
+
+def test_an_irrelevant_text_does_not_drown_the_other_columns():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((4, 1500))
+    texts = [" ".join("".join(rng.choice([*"abcdefghijkl"], 3)) for _ in range(30)) for _ in range(1500)]
+    table = {**dict(zip("abcd", x, strict=True)), "t": texts, "y": x.sum(axis=0) > 0}
+    assert train(table, holdout=0.7).report["test_accuracy"] > 0.97
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_large_table_of_text_gets_few_epochs_unless_more_are_asked_for(monkeypatch):
+    monkeypatch.setattr(training, "_TEXT_VISITS", 100)
+    table = {"t": sentences(40) * 2, "y": [0] * 40 + [1] * 40}
+    assert train(table).report["epochs"] == 5
+    assert train(table, max_iter=8).report["epochs"] == 8
 
 
 @pytest.mark.parametrize("entry", ["pairs", "idf", "words"])
