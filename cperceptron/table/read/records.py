@@ -102,9 +102,11 @@ def read_arff(path: Path) -> Table:
 def _collect(records: Iterator[Record]) -> tuple[list[str], list[tuple[Any, dict[str, Any]]]]:
     """All the names, and batches of line numbers and of columns by name."""
     names, batches, last = dict[str, None](), [], None
-    while len(names) <= MAX_COLUMNS and (batch := list(islice(records, _BATCH_ROWS))):
+    while batch := list(islice(records, _BATCH_ROWS)):
         present = dict.fromkeys(name for _, cells in batch for name in cells)
         names.update(present)
+        if len(names) > MAX_COLUMNS:
+            break  # `Table` refuses so many
         last = last or list(batch[0][1])[-1:]
         columns = {name: arrow.strings(cells.get(name, "") for _, cells in batch) for name in present}
         batches.append((np.array([number for number, _ in batch]), columns))
