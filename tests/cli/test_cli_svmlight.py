@@ -113,3 +113,8 @@ def test_related_formats_are_named(shell, lines, name):
 
 def test_a_table_divided_by_bars_is_not_vowpal_wabbit(shell):
     assert shell.train("1 | 12:30 | a\n2 | 12:45 | b\n" * 3)["classes"] == ["a", "b"]
+
+
+def test_values_need_no_scaling(shell):
+    heights = [150, 155, 160, 180, 185, 190]
+    assert shell.train("".join(f"{int(cm > 170)} 1:{cm}\n" for cm in heights))["train_accuracy"] == 1
