@@ -22,10 +22,10 @@ from dask_ml.wrappers import Incremental
 from distributed import Client, LocalCluster
 from sklearn.linear_model import Perceptron
 
-from cperceptron._linear import weights
 from cperceptron._linear.options import Options
+from cperceptron._linear.state import TrainingState
 from cperceptron.dask import DaskPerceptronClassifier
-from cperceptron.dask.partitions import Shard, read
+from cperceptron.dask.partitions import Plan, Shard, read
 from cperceptron.sklearn import PerceptronClassifier
 
 from . import data, harness, report
@@ -214,14 +214,14 @@ def _incremental(X, y, classes, passes):
 def _bare_rounds(blocks, classes):
     """The training tasks of a round with no Dask, on one thread and on two: how well the machine scales."""
     shards = [
-        Shard(np.arange(classes), Options(margin=0), 0, n, read(n, block)) for n, block in enumerate(blocks)
+        Shard(Plan(np.arange(classes), Options(margin=0), 0), n, read(n, block))
+        for n, block in enumerate(blocks)
     ]
-    vectors = classes if classes > 2 else 1
-    start = shards[0].train(weights.zeros(WIDTH, vectors), None, 0).weights.last
+    start = shards[0].train(TrainingState.blank(np.arange(classes), WIDTH).weights, 0).weights.branch()
 
     def train(threads):
         with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(lambda shard: shard.train(start, None, 1), shards))
+            return list(pool.map(lambda shard: shard.train(start, 1), shards))
 
     return {threads: partial(train, threads) for threads in (1, 2)}
 

@@ -14,7 +14,7 @@ from cperceptron._linear.epochs import Epochs
 from cperceptron._support import checks, randomness, threads
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
     from numpy.typing import ArrayLike, NDArray
 
@@ -68,6 +68,8 @@ class Perceptron:
     ([1.0, 1.0], -3.0, 6)
     """
 
+    _names: Sequence[str] = ()  # of the columns of the frame that it was fitted on
+
     def __init__(
         self,
         n_features: int,
@@ -117,6 +119,7 @@ class Perceptron:
         classes, codes = labels.encode_two(y, data.n_rows, self.classes if self.epochs_ran else None)
         data.check()
         self._train(data, classes, codes, trace)
+        self._names = _column_names(X) or self._names
         return self
 
     def decision_function(self, X: ArrayLike) -> Any:
@@ -127,6 +130,7 @@ class Perceptron:
         X : array-like of shape (n_rows, n_features) or (n_features,)
             The rows.
         """
+        self._check_order(X)
         X, single = rows.as_matrix(X)
         scores = scoring.scores(self._weights(), self._read(X, once=True))
         return float(scores[0]) if single else scores
@@ -143,6 +147,7 @@ class Perceptron:
             label = _core.kernels.predict_one_by_vector(self.w, self.b, self.n_features, self.classes, X)
             if label is not None:
                 return label
+        self._check_order(X)
         X, single = rows.as_matrix(X)
         found = scoring.labels(self._weights(), self._read(X, once=True), self.classes, self._tie())
         return found[0] if single else found
@@ -185,7 +190,21 @@ class Perceptron:
             self._tie(),
         )
 
+    def _check_order(self, X: object) -> None:
+        """Columns count by position, so a name that has moved would meet another column's weight."""
+        names, known = _column_names(X), set(self._names)
+        if len(names) == len(self._names):
+            moved = [
+                name for name, old in zip(names, self._names, strict=True) if name != old and name in known
+            ]
+            if moved:
+                raise ValueError(
+                    f"X has the columns {moved!r:.200} in other places than in training, "
+                    f"where the order was {list(self._names)!r:.400}"
+                )
+
     def _read(self, X: object, *, once: bool = False) -> rows.Data:
+        self._check_order(X)
         return rows.read(X, once=once, dense_only=True).expect_features(self.n_features, "Perceptron")
 
     def _weights(self) -> _core.kernels.Weights:
@@ -231,6 +250,7 @@ class Perceptron:
             "best_w": self.best_w,
             "best_b": self.best_b,
             "trace": self.trace,
+            "columns": list(self._names),
         }
 
     @classmethod
@@ -255,7 +275,14 @@ class Perceptron:
         model.converged = checks.flag("converged", state["converged"])
         if state["trace"] is not None:
             model.trace = checks.array("trace", state["trace"], "i", (None, 2))
+        model._names = [str(name) for name in state["columns"]] if version > 1 else []
         return model
+
+
+def _column_names(X: object) -> list[str]:
+    """The names of a frame's columns, or of the values of one of its rows, if they are all text."""
+    names = list(getattr(X, "columns", getattr(X, "index", ())) if hasattr(X, "shape") else ())
+    return names if all(isinstance(name, str) for name in names) else []
 
 
 def fit_many(
@@ -306,4 +333,6 @@ def fit_many(
     threads.each(
         lambda m: m._train(data, classes, codes, trace, inner_jobs, cancelled), models, n_jobs, cancelled
     )
+    for model in models:
+        model._names = _column_names(X)
     return models

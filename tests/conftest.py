@@ -1,4 +1,5 @@
 import os
+import sys
 import tracemalloc
 
 import pytest
@@ -31,6 +32,9 @@ def eager_threads(monkeypatch):
     """Four cores, and thresholds so low that small data is shared between them."""
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(4), raising=False)
+    monkeypatch.setattr(threads, "_has_quota", lambda: False)
+    if joblib := sys.modules.get("joblib"):
+        monkeypatch.setattr(joblib, "cpu_count", lambda: 4)
     monkeypatch.setattr(threads, "_CHUNK_WORK", 500)
     monkeypatch.setattr(epochs, "_ROWS_WORTH_A_THREAD", 2)
     monkeypatch.setattr(epochs, "_SHUFFLE_PIECE", 37)

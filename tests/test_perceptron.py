@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from strategies import GATE, TIES, A, L, overlapping, rates, seeds, separated, table, tables
 
+import cperceptron
 from cperceptron import Perceptron
 
 SEEDS = [42, 0, 1, 2, 3]
@@ -146,3 +147,21 @@ def test_equals_the_reference_and_goes_on_with_new_settings(build, data, lr, see
     check_perceptron(model, X, y, store(X))
     model.lr, model.max_epochs = 0.3, 2
     check_perceptron(model, X, 1 - y, store(X))
+
+
+def test_a_frames_columns_in_another_order_are_refused_by_name(tmp_path):
+    pd = pytest.importorskip("pandas")
+    X, y = pd.DataFrame({"a": [0, 1], "b": [1, 0], "c": [1, 1]}), [-1, 1]
+    Perceptron(3).fit(X, y).save(tmp_path / "model")
+    for model in (
+        Perceptron(3).fit(X, y),
+        cperceptron.load(tmp_path / "model"),
+        *cperceptron.fit_many(X, y, [0]),
+    ):
+        moved = X[["b", "a", "c"]]
+        for call in model.predict, model.decision_function, lambda X, fit=model.fit: fit(X, y):
+            with pytest.raises(ValueError, match=r"\['b', 'a'\] in other places"):
+                call(moved)
+        with pytest.raises(ValueError, match="in other places"):
+            model.predict(moved.iloc[0])
+        assert model.score(X, y) == model.score(X.to_numpy(), y) == model.score(X.add_prefix("x"), y) == 1

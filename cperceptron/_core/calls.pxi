@@ -91,13 +91,15 @@ cdef int classify_rows(
     return work_through(job, Cursor(rows, order, weights.vectors.classes), start, stop)
 
 
-def score(Weights weights not None, Rows rows not None, Py_ssize_t start, double[:, ::1] out not None):
-    """Fill `out` with the scores of the rows from `start` on. Returns a fault."""
+def score(
+    Weights weights not None, Rows rows not None, Py_ssize_t start, double[:, ::1] out not None, order=None
+):
+    """Fill `out` with the scores of the rows from position `start` on. Returns a fault."""
     cdef Classifying job = classifying(start)
     job.scores = &out[0, 0]
     if out.shape[1] != weights.vectors.classes:
         raise ValueError("out needs a column for each class")
-    return classify_rows(&job, weights, rows, None, start, start + out.shape[0])
+    return classify_rows(&job, weights, rows, order, start, start + out.shape[0])
 
 
 def classify(

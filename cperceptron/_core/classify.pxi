@@ -51,7 +51,9 @@ cdef inline void score_dense_block(
         r = 0
         while r < count:
             ahead = <size_t>rows[r].values + TILE * span.X.stride + 32 * LINE
-            score_classes(rows + r, TILE, weights, first, stop, ahead, block + r * padded(weights.classes))
+            score_classes(
+                rows + r, TILE, weights, first, stop, ahead, NULL, block + r * padded(weights.classes)
+            )
             r += TILE
         first = stop
 
@@ -111,7 +113,7 @@ cdef inline void score_block(
         if weights.classes == 1:
             block[r] = plain_score(row, weights.w, weights.b[0])
         else:
-            score_classes(&row, 1, weights, 0, weights.classes, 0, block + r * padded(weights.classes))
+            score_classes(&row, 1, weights, 0, weights.classes, 0, NULL, block + r * padded(weights.classes))
 
 
 cdef inline bint all_finite(const double* scores, Py_ssize_t count) noexcept nogil:
@@ -129,7 +131,7 @@ cdef Fault classify_span(Classifying* job, const Span* span, Row* kind) noexcept
     cdef Py_ssize_t chosen[BLOCK]
     cdef double* scores
     # Rows in an order have been scanned. Others are checked here, while they are being cached anyway.
-    if not span.order and not canonical(span, kind):
+    if not (span.order or span.X.renumbered) and not canonical(span, kind):
         return NOT_CANONICAL
     while start < span.stop and job.errors < job.cap:
         count = min(span.stop - start, BLOCK)

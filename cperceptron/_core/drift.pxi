@@ -13,21 +13,39 @@ cdef inline bint is_tested(const Clock* clock) noexcept nogil:
     return clock.visits & (3 if clock.evidence else 31) == 0 and clock.total >= YOUNGEST_TESTED
 
 
-cdef bint average_is_wrong(Running weights, Row row, int32_t label, double* scores) noexcept nogil:
+cdef inline void add_kept_scores(
+    const Running* weights, Row row, bint averages, const Limits* limits, double* scores
+) noexcept nogil:
     cdef const Vectors* last = &weights.last
     cdef Py_ssize_t c, k, at
-    for c in range(last.classes):
-        scores[c] = times_total(&weights, c)
+    cdef double weight
     for k in range(row.size):
         at = last.w - last.b + column(row, k) * last.feature_step
         for c in range(last.classes):
-            scores[c] += times_total(&weights, at + c * last.class_step) * row.values[k]
-    if last.classes == 1:
-        return not (2 * label - 1) * scores[0] > 0
-    for c in range(last.classes):
-        if c != label and not scores[label] > scores[c]:
-            return True
-    return False
+            weight = times_total(weights, at) if averages else last.b[at]
+            if limits.threshold:
+                weight = limited(weight, limits, column(row, k))
+            scores[c] += weight * row.values[k]
+            at += last.class_step
+
+
+cdef bint kept_are_wrong(Running weights, const Scaling* s, Row row, int32_t label, double* scores) noexcept nogil:
+    """Score a row under the weights that would predict: the average if there is one, or else the last."""
+    cdef bint averages = weights.sums.w and weights.clock.total > 0, wrong = False
+    cdef double threshold = weights.penalty.threshold_sum if averages else weights.penalty.threshold
+    cdef Limits limits = find_limits(s, threshold, True)
+    cdef Py_ssize_t c, classes = weights.last.classes
+    for c in range(classes):
+        scores[c] = times_total(&weights, c) if averages else weights.last.b[c]
+    add_kept_scores(&weights, row, averages, &limits, scores)
+    if threshold and s:
+        limits.excess = False
+        add_kept_scores(&weights, centres_as_row(s), averages, &limits, scores)
+    for c in range(classes):
+        wrong |= not ((2 * label - 1) * scores[0] > 0 if classes == 1 else c == label or scores[label] > scores[c])
+    for c in range(classes):
+        scores[c] /= weights.clock.total if averages else weights.penalty.growth
+    return wrong
 
 
 cdef inline void weigh_evidence(Running* weights, bint average_wrong, bint last_wrong) noexcept nogil:

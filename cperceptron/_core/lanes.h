@@ -23,6 +23,7 @@
 #define multiply_add _mm512_fmadd_pd
 #define bits_at_least(a, b) _mm512_cmp_pd_mask(a, b, _CMP_GE_OQ)
 #define larger _mm512_max_pd
+#define smaller _mm512_min_pd
 #define total _mm512_reduce_add_pd
 #define top _mm512_reduce_max_pd
 #elif defined(__AVX2__)
@@ -34,6 +35,7 @@
 #define multiply_add _mm256_fmadd_pd
 #define bits_at_least(a, b) _mm256_movemask_pd((lanes)((a) >= (b)))
 #define larger _mm256_max_pd
+#define smaller _mm256_min_pd
 #define FOLD(name, op) static inline double name(__m256d v) { \
     __m128d half = op(_mm256_castpd256_pd128(v), _mm256_extractf128_pd(v, 1)); \
     return op(half, _mm_unpackhi_pd(half, half))[0]; }
@@ -48,6 +50,7 @@ FOLD(top, _mm_max_pd)
 #define multiply_add(a, b, c) ((a) * (b) + (c))
 #define bits_at_least(a, b) (((a)[0] >= (b)[0]) | ((a)[1] >= (b)[1]) << 1)
 #define larger(a, b) where_less(a, b, b, a)
+#define smaller(a, b) where_less(a, b, a, b)
 #define total(v) ((v)[0] + (v)[1])
 #define top(v) ((v)[0] < (v)[1] ? (v)[1] : (v)[0])
 #endif
@@ -101,9 +104,17 @@ static inline int lowest_bit(unsigned long long bits) { int k = 0; while (!(bits
 #define absolute(v) ((v) < 0 ? -(v) : (v))
 #define where_zero(v, other) ((v) == 0 ? (other) : (v))
 #define larger(a, b) where_less(a, b, b, a)
+#define smaller(a, b) where_less(a, b, a, b)
 #define total(v) (v)
 #define top(v) (v)
 
+#endif
+
+/* A compiler may branch on a comparison, which a weight near its threshold would mispredict. */
+#if LANES > 2
+#define clamp(v, limit) _mm_max_sd(_mm_min_sd(_mm_set1_pd(v), _mm_set1_pd(limit)), _mm_set1_pd(-(limit)))[0]
+#else
+#define clamp(v, limit) ((v) > (limit) ? (limit) : (v) < -(limit) ? -(limit) : (v))
 #endif
 
 #define SAME(k) x

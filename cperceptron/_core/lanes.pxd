@@ -21,6 +21,8 @@ cdef extern from "lanes.h" nogil:
     lanes where_zero(lanes v, lanes other)  # v, with `other` in place of each +0
     lanes absolute(lanes v)
     lanes larger(lanes a, lanes b)
+    lanes smaller(lanes a, lanes b)
+    double clamp(double v, double limit)  # to -limit..limit
     double total(lanes v)  # the sum, in any order
     double top(lanes v)  # the maximum
 

@@ -72,6 +72,7 @@ cdef struct Storage:
     Py_ssize_t stride  # bytes between dense rows
     Py_ssize_t column_stride  # bytes between columns if X is column-major, which only scoring takes; else 0
     Py_ssize_t count, features, stored
+    bint renumbered  # Its structure was checked before its columns got new numbers, which need not rise.
 
 # Positions start..stop of an order of rows.
 cdef struct Span:
@@ -188,13 +189,14 @@ def dense_rows(const real[:, :] values):
 
 
 def sparse_rows(
-    const real[::1] values, const index[::1] columns, const index[::1] starts, Py_ssize_t features
+    const real[::1] values, const index[::1] columns, const index[::1] starts, Py_ssize_t features,
+    bint renumbered=False,
 ):
     cdef Rows rows = new_rows(starts.shape[0] - 1, features, min(values.shape[0], columns.shape[0]))
     rows.buffers = values, columns, starts
     rows.X.values, rows.X.value_size = <const char*>&values[0], sizeof(real)
     rows.X.columns, rows.X.index_size = <const char*>&columns[0], sizeof(index)
-    rows.X.starts = <const char*>&starts[0]
+    rows.X.starts, rows.X.renumbered = <const char*>&starts[0], renumbered
     return rows
 
 

@@ -21,7 +21,10 @@ cdef struct Extras:
     bint one_vs_rest  # with many classes: each against the rest, not the true class against its best rival
     bint averages
     bint forgets  # an average that has fallen behind
+    bint penalised, thresholded  # by any penalty, and by an L1 penalty
+    double calibrates  # in a stream, the number of features that X has
     Scaling* scaler  # which a margin needs too
+    const double* own_weights  # by class: multiplies the step for a row's own class alone
     const double* row_weights  # by row number
     int64_t* trace  # where the next update's (epoch, row number) goes
 
@@ -44,6 +47,8 @@ cdef struct Training:
     double reach  # by those sizes
     const int32_t* labels  # by row number
     double* scores  # scratch for TILE rows of padded classes, and one more
+    Decay decay
+    Calibration calibration
     Counts counts
     double update_rate  # in the last span; it only chooses between kernels that give the same result
     # The last epoch's final weights, whose errors are counted while each row is at hand. Their w may be NULL.
@@ -65,15 +70,18 @@ cdef enum Layout:
 @cython.final
 cdef class Rule:
     cdef Terms terms
+    cdef const double[::1] own_weights
 
     def __cinit__(
         self, double rate, Tie tie, double margin=0, bint intercept=True, bint one_vs_rest=False,
-        bint forgets=False,
+        bint forgets=False, double calibrates=0, const double[::1] own_weights=None,
     ):
         cdef Extras* extras = &self.terms.extras
         self.terms.rate, self.terms.tie = rate, tie
         extras.margin, extras.no_intercept, extras.one_vs_rest = margin, not intercept, one_vs_rest
-        extras.forgets = forgets
+        extras.forgets, extras.calibrates, self.own_weights = forgets, calibrates, own_weights
+        if own_weights is not None:
+            extras.own_weights = &own_weights[0]
 
 
 cdef void prepare(Training* t, Rule rule, RunningWeights weights) except *:
@@ -87,6 +95,19 @@ cdef void prepare(Training* t, Rule rule, RunningWeights weights) except *:
         t.rule.extras.scaler = &weights.scaler.scaling
     elif t.rule.extras.margin:
         raise ValueError("a margin needs a scaler")
+    if rule.own_weights is not None and rule.own_weights.shape[0] != t.weights.last.classes:
+        raise ValueError("the rule and the weights differ in their classes")
+    t.calibration = weights.scalars.calibration
+    t.rule.extras.thresholded = t.weights.penalty.l1 > 0
+    t.rule.extras.penalised = t.weights.penalty.l1 > 0 or t.weights.penalty.l2 > 0
+    t.decay = find_decay(&t.weights, t.rule.extras.scaler, t.rule.rate)
+    if t.rule.extras.thresholded and weights.last.by_class:
+        raise ValueError("an L1 penalty needs weights stored by feature")
+
+
+cdef void finish(const Training* t, RunningWeights weights) noexcept:
+    weights.store(&t.weights)
+    weights.scalars.calibration = t.calibration
 
 
 cdef inline bint is_textbook(const Terms* rule) noexcept nogil:
@@ -109,12 +130,19 @@ cdef inline void tighten_slack(Training* t) noexcept nogil:
 
 cdef inline bint aim(Training* t, Row row, Direction* direction) noexcept nogil:
     """Find what this row's updates add. Returns whether the scaler may have changed any class's weights."""
+    cdef bint changed = False
     direction[0] = Direction(0, 1, not t.rule.extras.no_intercept, max(t.largest, 1), 0)
-    if not (t.rule.extras.scaler and direct(t.rule.extras.scaler, row, t.sizes, t.weights, direction)):
-        return False
-    if t.sizes and (t.weights.last.classes == 1 or t.weights.last.feature_step == 1):
-        tighten_slack(t)
-    return True
+    if t.rule.extras.scaler:
+        changed = direct(t.rule.extras.scaler, row, t.sizes, t.weights, direction)
+        if changed and t.sizes and t.weights.last.feature_step == 1:
+            tighten_slack(t)
+    if t.rule.extras.penalised:  # The weights decay before the update, and the intercept after it.
+        if t.rule.extras.scaler:
+            t.decay = find_decay(&t.weights, t.rule.extras.scaler, t.rule.rate)
+        direction.gain *= t.weights.penalty.growth * t.decay.rise
+        if spares_intercept(t.rule.extras.scaler):
+            direction.bias /= t.decay.rise
+    return changed
 
 
 cdef inline void update(
@@ -123,11 +151,15 @@ cdef inline void update(
     cdef const Scaling* s = t.rule.extras.scaler
     cdef double bias = direction.bias, extent = direction.extent
     cdef bint averages = t.rule.extras.averages
-    if not (s and s.scales):
-        add(&t.weights, c, row, step, bias, extent, averages)
+    if t.rule.extras.thresholded and t.weights.penalty.exact_rate:
+        extent = add_exactly(t.weights, c, row, step, t.decay)
+        t.weights.last.b[c] += step * direction.gain * bias
+        t.weights.last.peak = max(t.weights.last.peak + fabs(step * direction.gain), extent)
         return
     step *= direction.gain
-    if Row in DenseRow:
+    if not (s and s.scales):
+        add(&t.weights, c, row, step, bias, extent, averages)
+    elif Row in DenseRow:
         add(&t.weights, c, Dense64(s.moves, row.size), step, bias, extent, averages)
         t.reach += fabs(step) * direction.reach
     else:
@@ -153,14 +185,15 @@ cdef inline Fault count_previous(
 cdef inline Fault visit_two(Training* t, Row row, Visit* visit, double score, double* slack) noexcept nogil:
     cdef double sign = 2 * visit.label - 1
     cdef double gap = sign * score
-    cdef bint reordered = is_reordered(&row, row.size)
+    cdef bint reordered = is_reordered(&row, row.size) and not t.rule.extras.thresholded
     cdef Direction direction
     if likely(gap > visit.threshold + slack[0]):
         return NO_FAULT
     if likely(fabs(gap) > slack[0] and gap < visit.threshold - slack[0]):
         visit.mistake, visit.update = gap < 0, True
     else:
-        gap = sign * recompute_score(row, t.weights.last.w, t.weights.last.b[0])
+        if not t.rule.extras.thresholded:
+            gap = sign * recompute_score(row, t.weights.last.w, t.weights.last.b[0])
         if not isfinite(gap):
             return NOT_FINITE
         visit.mistake = gap < 0 or gap == 0 and t.rule.tie != (POSITIVE if visit.label else NEGATIVE)
@@ -210,8 +243,10 @@ cdef inline Fault visit_many(
     cdef double sign
     cdef Direction direction
     cdef bint moved, all_moved = False
-    if layout == BY_FEATURE:
-        score_classes(rows, 1, weights, 0, classes, 0, scores)
+    if layout == BY_FEATURE and t.rule.extras.thresholded:
+        thresholded_scores(t.weights, t.rule.extras.scaler, rows[0], scores)
+    elif layout == BY_FEATURE:
+        score_classes(rows, 1, weights, 0, classes, 0, NULL, scores)
     if layout == BY_FEATURE or not decide(t, visit, scores, slack[0], False, &rival):
         if layout == BY_CLASS:
             for c in range(classes):
@@ -232,7 +267,9 @@ cdef inline Fault visit_many(
         for c in range(classes):
             sign = 1 if c == visit.label else -1
             moved = t.rule.extras.one_vs_rest and sign * scores[c] <= visit.threshold
-            if moved:
+            if moved and c == visit.label and t.rule.extras.own_weights:
+                update(t, c, rows[r], &direction, visit.step * t.rule.extras.own_weights[c])
+            elif moved:
                 update(t, c, rows[r], &direction, sign * visit.step)
             if layout == BY_CLASS and (moved or all_moved):
                 for later in range(r + 1, TILE):

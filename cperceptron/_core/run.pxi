@@ -46,7 +46,7 @@ cdef class Run:
             t.sizes, t.reach = address(rows.sizes), INFINITY  # The first visit measures it.
         if row_weights is not None:
             t.rule.extras.row_weights = &row_weights[0]
-        self.buffers, self.total_weight = (labels, row_weights, scratch, rows.sizes), total_weight
+        self.buffers, self.total_weight = (labels, row_weights, scratch, rows.sizes, rule), total_weight
         self.rows, self.weights, self.max_epochs, self.counts = rows, weights, max_epochs, []
 
     def use_order(self, order, generator=None):
@@ -78,7 +78,7 @@ cdef class Run:
                     return self.work_a_slice(until)
             return self.work_a_slice(until)
         finally:
-            self.weights.store(&self.training.weights)
+            finish(&self.training, self.weights)
             self.empty_logs()
 
     cdef int work_a_slice(self, int64_t until) except -1:
@@ -117,7 +117,7 @@ cdef class Run:
         self.epochs += 1
         self.log[self.logged] = self.training.counts
         self.logged += 1
-        if self.training.counts.updates == 0:
+        if self.training.counts.updates == 0 and not self.training.rule.extras.penalised:
             self.ending = NO_UPDATES
         elif self.epochs >= self.max_epochs:
             self.ending = MAX_EPOCHS

@@ -1,21 +1,33 @@
 # Weights in training, and their average. Only this file and its Python face, state.pxi, know how it is held:
 #
-#     w += change        u += total * change        mean = w - u / total
+#     w += change        u += span * change        mean = (w * span - u) / total
 #
 # where total counts the earlier visits, each by its weight. That is the mean of the weights after each
-# visit, and a visit without an update costs it nothing.
+# visit, and a visit without an update costs it nothing. The span is the total, except under an L2 penalty.
 
 from libc.string cimport memset
 
 cdef struct Clock:
     int64_t visits
     double total  # the weight of the visits that the average covers
+    double span  # the same, with each weight divided by the penalty's growth at the time
     int64_t evidence  # that the average has fallen behind
+
+cdef struct Penalty:  # see penalty.pxi
+    double l1, l2
+    double exact_rate  # the rate, if this is scikit-learn's elastic net exactly; else 0
+    double growth, threshold
+    double threshold_sum  # over the visits that the average covers, in the weights' own units
+    double owed, owed_at_fold  # the L1 penalty so far, which only an exact elastic net needs
+
+cdef struct Calibration:  # see calibration.pxi
+    double slope, curvature, rows, mistakes, early_error, early_weight, recent_error, row_weight
 
 cdef struct Running:
     Vectors last  # w
     Vectors sums  # u; its w is NULL when there is no average
     Clock clock
+    Penalty penalty
 
 
 cdef inline void add(
@@ -24,7 +36,7 @@ cdef inline void add(
     """Add step * (row, bias) to class c, where `extent` is at least every |value| of those."""
     add_row(&weights.last, c, row, step, step * bias, extent)
     if averages:
-        step = weights.clock.total * step
+        step = weights.clock.span * step
         add_row(&weights.sums, c, row, step, step * bias, extent)
 
 
@@ -44,16 +56,26 @@ cdef void scale_feature(const Running* weights, Py_ssize_t j, double factor, dou
 
 cdef inline double times_total(const Running* weights, Py_ssize_t k) noexcept nogil:
     """The mean of the value at b[k], times the total, which saves a division."""
-    return weights.last.b[k] * weights.clock.total - weights.sums.b[k]
+    return weights.last.b[k] * weights.clock.span - weights.sums.b[k]
 
 
 cdef inline void restart_average(Running* weights) noexcept nogil:
     memset(weights.sums.b, 0, weights.sums.size * sizeof(double))
-    weights.sums.peak = weights.clock.total = weights.clock.evidence = 0
+    weights.sums.peak = weights.clock.total = weights.clock.span = weights.penalty.threshold_sum = 0
+    weights.clock.evidence = 0
 
 
-cdef void set_mean(double* mean, const Running* weights) noexcept nogil:
+cdef inline void count_visit(Running* weights, double weight, bint penalised) noexcept nogil:
+    weights.clock.total += weight
+    if penalised:
+        weight /= weights.penalty.growth
+        weights.penalty.threshold_sum += weight * weights.penalty.threshold
+    weights.clock.span += weight
+
+
+cdef void set_mean(Vectors* mean, const Running* weights) noexcept nogil:
     cdef Py_ssize_t k
-    cdef double total = weights.clock.total
+    cdef double total = weights.clock.total, share = weights.clock.span / total
     for k in range(weights.last.size):
-        mean[k] = weights.last.b[k] - weights.sums.b[k] / total
+        mean.b[k] = weights.last.b[k] * share - weights.sums.b[k] / total
+    mean.peak = weights.last.peak * share + weights.sums.peak / total

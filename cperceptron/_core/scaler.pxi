@@ -40,6 +40,7 @@ cdef struct Scaling:
     Column* columns
     Py_ssize_t features, n_columns, n_centred
     int32_t* centred  # the numbers of the columns whose centre is not zero
+    double* centred_at  # and those centres
     # By column number, with 0 for "none yet".
     int32_t* places  # in `columns`, from 1
     double* centres
@@ -72,6 +73,10 @@ cdef inline int exponent(double value) noexcept nogil:
 
 cdef inline double inverse_scale(const Scaling* s, Py_ssize_t j) noexcept nogil:
     return s.inverse_scales[j] if s.inverse_scales[j] else s.common_inverse
+
+
+cdef inline Sparse64x32 centres_as_row(const Scaling* s) noexcept nogil:
+    return Sparse64x32(s.centred_at, s.centred, s.n_centred)
 
 
 cdef inline Column* find_column(Scaling* s, Py_ssize_t j) noexcept nogil:
@@ -165,6 +170,7 @@ cdef void derive(Scaling* s) noexcept nogil:
         column = s.columns + k
         if column.centre:
             column.rank, s.centred[n_centred] = n_centred, <int32_t>column.number
+            s.centred_at[n_centred] = column.centre
             n_centred += 1
     s.n_centred = n_centred
     choose_grid(s)
@@ -186,7 +192,7 @@ cdef inline Py_ssize_t list_deviations(Scaling* s, Row row) noexcept nogil:
     cdef Py_ssize_t k, j, size = s.n_centred
     cdef bint any_centred = size > 0
     for k in range(size):
-        s.moved[k], s.moves[k] = s.centred[k], -s.centres[s.centred[k]]
+        s.moved[k], s.moves[k] = s.centred[k], -s.centred_at[k]
     for k in range(row.size):
         j = column(row, k)
         if any_centred and s.centres[j]:
@@ -236,7 +242,7 @@ cdef inline bint find_direction(Scaling* s, Row row, const double* sizes, Direct
             far = max(far, fabs(s.moves[k] * inverse))
             s.moves[k] = s.moves[k] * inverse * inverse
         for k in range(s.n_centred):
-            shift += s.centres[s.moved[k]] * s.moves[k] + s.grid - s.grid
+            shift += s.centred_at[k] * s.moves[k] + s.grid - s.grid
     found.bias = s.intercept_step - shift
     found.reach = total(reaches) + fabs(found.bias)
     return not far > LIMIT
@@ -286,9 +292,9 @@ cdef class Scaler:
         cdef Py_ssize_t room = padded(features)
         if not 0 < features < INT32_MAX:
             raise ValueError(f"cannot scale {features} features")
-        self.memory = np.zeros(room * (6 + sizeof(Column) // sizeof(double)) + PAD)
+        self.memory = np.zeros(room * (7 + sizeof(Column) // sizeof(double)) + PAD)
         s.centres = aligned(address(self.memory))
-        s.inverse_scales, s.moves = s.centres + room, s.centres + 2 * room
+        s.inverse_scales, s.centred_at, s.moves = s.centres + room, s.centres + 2 * room, s.centres + 3 * room
         s.places = <int32_t*>(s.moves + 2 * room)
         s.centred, s.moved, s.columns = s.places + room, s.places + 2 * room, <Column*>(s.places + 4 * room)
         s.features, s.scales, s.intercept = features, scales, intercept
@@ -336,6 +342,23 @@ cdef class Scaler:
 
     def copy(self):
         return Scaler(*self.__reduce__()[1][1:])
+
+    def renumbered(self, numbers, Py_ssize_t features):
+        """A copy with that many features, and these numbers for its `columns`."""
+        columns = self.columns.copy()
+        columns[:, 0] = numbers
+        return Scaler(features, self.scales, self.intercept, self.sampling, columns)
+
+    def centres(self):
+        """The numbers of the centred columns, and their centres."""
+        centred = self.columns[self.columns[:, 1] != 0]
+        return centred[:, 0].astype(np.intp), centred[:, 1]
+
+    def inverse_scales(self, columns=None):
+        cdef Py_ssize_t start = <char*>self.scaling.inverse_scales - <char*>address(self.memory)
+        found = np.ndarray(self.scaling.features, np.float64, self.memory, start)
+        found = found if columns is None else found[columns]
+        return np.where(found == 0, self.scaling.common_inverse, found)
 
     cdef bint is_finite(self) noexcept:
         return isfinite(self.scaling.sampling.gain) and isfinite(self.scaling.sampling.norm)

@@ -4,6 +4,28 @@
 from libc.stdint cimport uint64_t
 
 
+# An L1 penalty's threshold on each column's weights, and which side of it counts.
+cdef struct Limits:
+    double threshold
+    const double* factors  # by column, with 0 for `common`; or NULL for `common` throughout
+    double common
+    bint excess  # the part of a weight beyond the threshold, or else the part within it
+
+
+cdef inline double limit_of(const Limits* limits, Py_ssize_t j) noexcept nogil:
+    return limits.threshold * (limits.factors[j] if limits.factors and limits.factors[j] else limits.common)
+
+
+cdef inline double limited(double weight, const Limits* limits, Py_ssize_t j) noexcept nogil:
+    cdef double limit = limit_of(limits, j), within = clamp(weight, limit)
+    return weight - within if limits.excess else within
+
+
+cdef inline lanes limited_lanes(lanes weights, const Limits* limits, double limit) noexcept nogil:
+    cdef lanes within = larger(smaller(weights, splat(limit)), splat(-limit))
+    return weights - within if limits.excess else within
+
+
 cdef inline double plain_score(Row row, const double* w, double b) noexcept nogil:
     cdef double score = 0
     cdef Py_ssize_t k
@@ -33,11 +55,13 @@ cdef inline void score_row_group(
 
 cdef inline void score_tile(
     const Row* rows, int height, const Vectors* weights, Py_ssize_t first, int width, size_t ahead,
-    double* scores,
+    const Limits* limits, double* scores,
 ) noexcept nogil:
     """Score `height` rows with the same columns for `width` vectors of classes from `first` on."""
     cdef lanes sums[TILE][TILE]
     cdef const double* w
+    cdef double limit
+    cdef lanes part
     cdef Py_ssize_t k, r, v
     for r in range(height):
         for v in range(width):
@@ -46,9 +70,11 @@ cdef inline void score_tile(
         if height > 1:
             prefetch(ahead + k * height * sizeof(rows.values[0]))
         w = weights.w + column(rows[0], k) * weights.feature_step + first
+        limit = limit_of(limits, column(rows[0], k)) if limits else 0
         for r in range(height):
             for v in range(width):
-                sums[r][v] += load64(w + v * LANES) * splat(rows[r].values[k])
+                part = limited_lanes(load64(w + v * LANES), limits, limit) if limits else load64(w + v * LANES)
+                sums[r][v] += part * splat(rows[r].values[k])
     for r in range(height):
         for v in range(width):
             k = first + v * LANES
@@ -57,20 +83,20 @@ cdef inline void score_tile(
 
 cdef inline void score_classes(
     const Row* rows, int height, const Vectors* weights, Py_ssize_t first, Py_ssize_t stop, size_t ahead,
-    double* scores,
+    const Limits* limits, double* scores,
 ) noexcept nogil:
     """Score rows for classes first..stop of weights stored by feature. Scores past `stop` are junk."""
     # Only AVX-512 has the registers for a full tile.
     cdef int widest = TILE if height == 1 or LANES == 8 else TILE - 1
     while stop - first > (widest - 1) * LANES:
-        score_tile(rows, height, weights, first, widest, ahead, scores)
+        score_tile(rows, height, weights, first, widest, ahead, limits, scores)
         first += widest * LANES
     if widest > 3 and stop - first > 2 * LANES:
-        score_tile(rows, height, weights, first, 3, ahead, scores)
+        score_tile(rows, height, weights, first, 3, ahead, limits, scores)
     elif stop - first > LANES:
-        score_tile(rows, height, weights, first, 2, ahead, scores)
+        score_tile(rows, height, weights, first, 2, ahead, limits, scores)
     elif stop > first:
-        score_tile(rows, height, weights, first, 1, ahead, scores)
+        score_tile(rows, height, weights, first, 1, ahead, limits, scores)
 
 
 cdef inline bint is_uncached(const Vectors* weights) noexcept nogil:

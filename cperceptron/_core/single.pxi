@@ -28,7 +28,7 @@ cdef bint open_row(array, int dimensions, Py_ssize_t features, Py_buffer* view, 
     ):
         PyBuffer_Release(view)
         return False
-    span.X = Storage(<char*>view.buf, NULL, NULL, view.itemsize, 0, view.len, 0, 1, features, features)
+    span.X = Storage(<char*>view.buf, NULL, NULL, view.itemsize, 0, view.len, 0, 1, features, features, False)
     span.order, span.start, span.stop, span.last, span.gathered = NULL, 0, 1, 0, False
     return True
 
@@ -106,10 +106,10 @@ def learn_one(Rule rule not None, RunningWeights weights not None, dict numbers 
     if not 0 <= label < max(t.weights.last.classes, 2) or not open_row(X, 2, features, &view, &span):
         return None
     safe = not work(&scanned, &span)
-    safe &= weights.cannot_overflow(1, t.rule.rate, scanned.largest, weights.scaler is not None)
+    safe &= weights.cannot_overflow(1, t.rule.rate, scanned.largest, weights.scaler is None and not t.rule.extras.penalised)
     if safe:
         t.largest, t.labels, t.scores = scanned.largest, &label, scores
         work(&t, &span)
-        weights.store(&t.weights)
+        finish(&t, weights)
     PyBuffer_Release(&view)
     return (t.counts.updates, t.counts.mistakes, t.counts.mistaken_weight) if safe else None

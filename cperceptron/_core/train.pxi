@@ -32,6 +32,41 @@ cdef inline size_t look_ahead(
     return <size_t>row.values
 
 
+cdef inline bint test_kept_weights(Training* t, Row row, int32_t label, double weight, bint* wrong) noexcept nogil:
+    """Before some visits, try the weights that would predict. Returns whether that bears on drift."""
+    cdef int64_t visits = t.weights.clock.visits
+    cdef bint tested = t.rule.extras.forgets and is_tested(&t.weights.clock)
+    cdef bint calibrates = t.rule.extras.calibrates and visits & (calibration_period(visits) - 1) == 0
+    cdef Py_ssize_t classes = t.weights.last.classes
+    cdef double* scores = t.scores + TILE * padded(classes)
+    if tested or calibrates:
+        wrong[0] = kept_are_wrong(t.weights, t.rule.extras.scaler, row, label, scores)
+    if calibrates:
+        t.calibration = calibrated(
+            t.calibration, scores, classes, label, weight, wrong[0], visits, t.rule.extras.calibrates
+        )
+    return tested
+
+
+cdef inline void penalise(Training* t, Py_ssize_t r, Layout layout) noexcept nogil:
+    """Apply a visit's penalty. By class, also keep the estimates for the tile's rows after r up to date."""
+    cdef Py_ssize_t c, later, classes = t.weights.last.classes
+    cdef bint spares = spares_intercept(t.rule.extras.scaler)
+    cdef double growth
+    if layout == BY_CLASS and spares:
+        for later in range(r + 1, TILE):
+            for c in range(classes):
+                t.scores[later * padded(classes) + c] += t.weights.last.b[c] * (t.decay.rise - 1)
+    decay_weights(&t.weights, t.decay, spares)
+    if needs_folding(&t.weights):
+        growth, t.weights = t.weights.penalty.growth, folded(t.weights, t.decay)
+        if layout == BY_CLASS:
+            for c in range(TILE * padded(classes)):
+                t.scores[c] /= growth
+        if t.weights.last.feature_step == 1:
+            tighten_slack(t)
+
+
 cdef inline Fault train_rows(
     Training* job, const Span* rows_span, Layout layout, bint textbook, Row* kind
 ) noexcept nogil:
@@ -45,10 +80,11 @@ cdef inline Fault train_rows(
     cdef Py_ssize_t typical = span.X.stored // span.X.count  # values in a row
     cdef Py_ssize_t distance = 1 + IN_FLIGHT // ((typical + 1) * span.X.value_size)
     cdef size_t ahead
-    cdef double weight
+    cdef double weight, share
     cdef double scores[2]
     cdef const Vectors* both[2]
     cdef bint reordered = layout == BY_CLASS or layout == ONE_VECTOR and is_reordered(kind, span.X.features)
+    reordered &= not t.rule.extras.thresholded
     cdef bint tested, average_wrong = False
     cdef double slack = current_slack(&t, reordered)
     cdef double previous_reach = reach_by_peak(&t.previous, t.largest)
@@ -74,16 +110,20 @@ cdef inline Fault train_rows(
         visit = Visit(t.labels[i], t.rule.rate * weight, 0, False, False)
         if t.rule.extras.scaler:
             visit.threshold = t.rule.extras.margin * visit.step * t.rule.extras.scaler.unit
-        tested = t.rule.extras.forgets and is_tested(&t.weights.clock)
-        if tested:
-            average_wrong = average_is_wrong(
-                t.weights, rows[r], visit.label, t.scores + TILE * padded(t.weights.last.classes)
-            )
+            if t.rule.extras.penalised:
+                visit.threshold *= t.weights.penalty.growth
+        tested = t.rule.extras.forgets or t.rule.extras.calibrates
+        tested = tested and test_kept_weights(&t, rows[r], visit.label, weight, &average_wrong)
 
         if layout != ONE_VECTOR:
             fault = visit_many(&t, rows, r, &visit, &slack, layout)
         else:
-            if Row in DenseRow and t.previous.w:
+            if t.rule.extras.thresholded:
+                if Row in DenseRow:
+                    prefetch_bytes(<void*>ahead, span.X.features * sizeof(rows.values[0]))
+                thresholded_scores(t.weights, t.rule.extras.scaler, rows[0], t.scores)
+                scores[0] = t.scores[0]
+            elif Row in DenseRow and t.previous.w:
                 estimate_row(rows[0], both, 2, 0, ahead, position & (typical > 1024), scores)
                 fault = count_previous(&t, rows[0], visit.label, scores[1], previous_slack)
             else:
@@ -92,11 +132,15 @@ cdef inline Fault train_rows(
         if fault:
             break
 
+        if t.rule.extras.penalised:
+            penalise(&t, r, layout)
+            slack = current_slack(&t, reordered)
         if tested:
             weigh_evidence(&t.weights, average_wrong, visit.mistake)
         t.weights.clock.visits += 1
         if t.rule.extras.averages:
-            t.weights.clock.total += t.rule.extras.scaler.sampling.visit_weight if t.rule.extras.scaler else 1
+            share = t.rule.extras.scaler.sampling.visit_weight if t.rule.extras.scaler else 1
+            count_visit(&t.weights, share, t.rule.extras.penalised)
         if visit.update:
             t.counts.updates += 1
             t.counts.mistakes += visit.mistake

@@ -135,7 +135,7 @@ cdef class Weights:
             self.vectors.peak = measure(self.vectors.b, self.vectors.size)
         return self.vectors.peak
 
-    cdef Weights zeros_like(self):
+    cpdef Weights zeros_like(self):
         return Weights(self.vectors.features, self.vectors.classes, self.by_class)
 
     def copy(self, bint by_class=False):
@@ -149,6 +149,14 @@ cdef class Weights:
     def select(self, columns):
         """A copy that has only these features."""
         return Weights(len(columns), self.vectors.classes).assign(self.w[:, columns], self.b)
+
+    def placed(self, places, Py_ssize_t features):
+        """A copy with that many features, in which each of the first ones has moved to its place, if any."""
+        cdef Weights copy = Weights(features, self.vectors.classes)
+        moved = np.flatnonzero(places >= 0)
+        copy.w[:, places[moved]], copy.b[:] = self.w[:, moved], self.b
+        copy.vectors.peak = self.vectors.peak
+        return copy
 
     def divided(self, double divisor):
         return self.zeros_like().assign(self.w / divisor, self.b / divisor)

@@ -67,14 +67,19 @@ def check_classes(classes: NDArray[Any], name: str = "y") -> None:
         raise ValueError(f"{name} has one class, {_listed(classes)}, but a classifier needs two or more")
 
 
+def listed_classes(listed: object, name: str, at_most: int = MAX_CLASSES) -> NDArray[Any]:
+    """Distinct labels, in the order given."""
+    classes, codes = encode(listed, None, name)
+    if not 2 <= len(classes) == len(codes) <= at_most:
+        raise ValueError(f"{name} must list from 2 to {at_most:,} labels, each once")
+    return np.asarray(classes[codes])
+
+
 def stored_classes(stored: object, at_most: int = MAX_CLASSES) -> NDArray[Any]:
     """Classes from a model file."""
     if not isinstance(stored, np.ndarray):  # A short list of text can make a huge array.
         raise ValueError("classes is not an array")
-    classes, codes = encode(stored, None, "classes")
-    if not 2 <= len(classes) == len(codes) <= at_most:
-        raise ValueError("classes has the wrong number of labels")
-    return np.asarray(classes[codes])
+    return listed_classes(stored, "classes", at_most)
 
 
 SAVED = records.saved(stored_classes)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import mmap
 from functools import reduce
 from typing import TYPE_CHECKING, Any, NoReturn, Self
@@ -24,23 +25,20 @@ _COPY_BLOCK = 1 << 15  # values; a block of a column-major array stays cached wh
 class Data:
     """A matrix of a valid type and shape. Its values are checked by `check`, or as they are scored."""
 
-    __slots__ = ("is_sparse", "matrix", "n_features", "n_jobs", "n_rows", "name", "rows")
+    __slots__ = ("is_checked", "is_sparse", "matrix", "n_features", "n_jobs", "n_rows", "name", "rows")
 
     def __init__(self, matrix: Any, name: str, once: bool, n_jobs: int | None) -> None:
         _check_shape(matrix.shape, name)
         self.n_rows: int = matrix.shape[0]
         self.n_features: int = matrix.shape[1]
         self.name, self.n_jobs = name, n_jobs
+        self.is_checked = False
         self.is_sparse = not isinstance(matrix, np.ndarray)
         self.matrix = sparse.as_csr(matrix, name) if self.is_sparse else matrix
         self.rows = sparse.core_rows(self.matrix, name) if self.is_sparse else _dense(matrix, once, n_jobs)
 
     def expect_features(self, n_features: int, model: str) -> Self:
-        if self.n_features != n_features:
-            raise ValueError(
-                f"{self.name} has {self.n_features} features, "
-                f"but {model} is expecting {n_features} features as input"
-            )
+        check_width(self.n_features, n_features, model, self.name)
         return self
 
     def check(self, by_column: bool = False) -> None:
@@ -56,11 +54,19 @@ class Data:
         largest, sizes = zip(*bounds, strict=True)
         self.rows.largest = max(largest)
         self.rows.sizes = None if sizes[0] is None else reduce(np.maximum, sizes)
+        self.is_checked = True
+
+    def renumbered(self, slots: NDArray[Any], n_slots: int) -> Self:
+        """Checked sparse rows with other column numbers. Errors still name the columns of X."""
+        other = copy.copy(self)
+        other.rows, other.n_features = sparse.core_rows(self.matrix, self.name, slots, n_slots), n_slots
+        other.rows.largest = self.rows.largest
+        return other
 
     def sweep(self, kernel: Callable[[int, int], int], classes: int) -> None:
         """Call `kernel(start, stop)` over all rows, in threads. It returns the core's fault, if any."""
         fault = threads.over_rows(kernel, self.n_rows, self.rows.row_work(classes), self.n_jobs)
-        if fault and self.is_sparse:
+        if fault and self.is_sparse and not self.is_checked:
             self.matrix = sparse.canonical_copy(self.matrix, self.name)
             self.rows = sparse.core_rows(self.matrix, self.name)
             fault = threads.over_rows(kernel, self.n_rows, self.rows.row_work(classes), self.n_jobs)
@@ -81,6 +87,13 @@ class Data:
         raise overflow(self.name)
 
 
+def check_width(found: int, expected: int, model: str, name: str = "X") -> None:
+    if found != expected:
+        raise ValueError(
+            f"{name} has {found} features, but {model} is expecting {expected} features as input"
+        )
+
+
 def overflow(name: str = "X") -> ValueError:
     return ValueError(f"a score or a weight overflows float64: scale down {name}, the rate or the weights")
 
@@ -89,6 +102,8 @@ def read(
     X: object, name: str = "X", *, once: bool = False, dense_only: bool = False, n_jobs: int | None = None
 ) -> Data:
     """Take X for training, or for reading `once`, which never calls for a whole copy."""
+    if type(X) is not np.ndarray and not dense_only:
+        X = sparse.from_frame(X)
     if type(X) is np.ndarray or not sparse.is_sparse(X):
         return Data(arrays.real_array(X, name), name, once, n_jobs)
     if dense_only:
@@ -144,17 +159,17 @@ def _dense(array: NDArray[Any], once: bool, n_jobs: int | None) -> _core.kernels
             lambda which: kernels.dense_rows(arrays.convert(array[which], dtype)), n_rows, n_features
         )
 
-    copy = np.empty(array.shape, dtype)
+    whole = np.empty(array.shape, dtype)
     step = max(_COPY_BLOCK // n_features, 16)
 
     def fill(start: int, stop: int) -> None:
         with np.errstate(over="ignore"):
             for row in range(start, stop, step):
                 block = slice(row, min(row + step, stop))
-                copy[block] = array[block]
+                whole[block] = array[block]
 
     threads.over_rows(fill, n_rows, n_features, n_jobs)
-    return kernels.dense_rows(copy)
+    return kernels.dense_rows(whole)
 
 
 def _is_mapped(array: object) -> bool:

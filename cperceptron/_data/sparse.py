@@ -13,6 +13,7 @@ import numpy as np
 
 from cperceptron import _core
 from cperceptron._data import arrays
+from cperceptron._support import extras
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -40,15 +41,16 @@ def as_csr(X: Any, name: str) -> Any:
     return X.tocsr()
 
 
-def core_rows(X: Any, name: str) -> _core.kernels.Rows:
-    values, columns, starts = arrays.real_array(X.data, name), X.indices, X.indptr
+def core_rows(X: Any, name: str, slots: NDArray[Any] | None = None, n_slots: int = 0) -> _core.kernels.Rows:
+    """With `slots`, those stand for the columns of X, which must have been checked."""
+    values = arrays.real_array(X.data, name)
     _check_arrays(X, name, X.shape[0])
-    index_type = np.int32 if columns.dtype == starts.dtype == np.int32 else np.int64
     return _core.kernels.sparse_rows(
         arrays.convert(values, arrays.float_type(values.dtype)),
-        arrays.convert(columns, index_type),
-        arrays.convert(starts, index_type),
-        X.shape[1],
+        arrays.convert(X.indices, _index_type(X)) if slots is None else slots,
+        arrays.convert(X.indptr, _index_type(X)),
+        X.shape[1] if slots is None else n_slots,
+        slots is not None,
     )
 
 
@@ -70,11 +72,32 @@ def _in_order_if_summed(csr: Any, X: Any) -> Any:
     return type(csr)((entries.data[order], (entries.row[order], entries.col[order])), shape=X.shape)
 
 
-def used_columns(X: Any) -> tuple[NDArray[Any], Any]:
-    """Some columns of checked CSR, among them all that hold values, and X with only those."""
-    stored = X.indptr[-1]
-    columns, places = np.unique(np.append(X.indices[:stored], 0), return_inverse=True)  # never none
-    return columns, type(X)((X.data[:stored], places[:-1], X.indptr), shape=(X.shape[0], len(columns)))
+def indices(X: Any) -> NDArray[Any]:
+    """The columns of the stored values of checked CSR, in the type that the core reads."""
+    return arrays.convert(X.indices[: X.indptr[-1]], _index_type(X))
+
+
+def _index_type(X: Any) -> type[np.signedinteger[Any]]:
+    return np.int32 if X.indices.dtype == X.indptr.dtype == np.int32 else np.int64
+
+
+def from_dense(X: NDArray[Any]) -> Any:
+    return extras.require("scipy.sparse", "sklearn").csr_array(arrays.convert(X, arrays.float_type(X.dtype)))
+
+
+def from_frame(X: Any) -> Any:
+    """A pandas frame whose columns are all sparse about zero as a sparse matrix; anything else as it is."""
+    if hasattr(X, "iloc") and X.ndim == 2 and all(_is_sparse_type(dtype) for dtype in X.dtypes) and X.size:
+        return X.sparse.to_coo()
+    return X
+
+
+def _is_sparse_type(dtype: Any) -> bool:
+    return (
+        hasattr(dtype, "fill_value")
+        and dtype.kind in arrays.REAL_KINDS
+        and str(dtype.fill_value) in ("0", "0.0", "False")
+    )
 
 
 def raise_if_not_finite(X: Any, name: str) -> None:

@@ -39,12 +39,17 @@ def row_weights(
     weights = None if sample_weight is None else sample_weights(sample_weight, len(codes))
     if class_weight is None:
         return weights
-    if class_weight == "balanced":
-        by_class = balanced(np.bincount(codes, weights, len(classes)))
-    else:
-        by_class = listed_weights(class_weight, classes)
+    by_class = class_weights(class_weight, classes, codes, weights)
     with np.errstate(over="ignore", invalid="ignore"):  # Subset reports it.
         return by_class[codes] if weights is None else weights * by_class[codes]
+
+
+def class_weights(
+    class_weight: Any, classes: NDArray[Any], codes: NDArray[np.int32], weights: NDArray[np.float64] | None
+) -> NDArray[np.float64]:
+    if class_weight == "balanced":
+        return balanced(np.bincount(codes, weights, len(classes)))
+    return listed_weights(class_weight, classes)
 
 
 def sample_weights(sample_weight: object, n_rows: int) -> NDArray[np.float64]:

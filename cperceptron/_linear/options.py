@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cperceptron import _core
 from cperceptron._support import checks, randomness, threads
@@ -18,6 +19,9 @@ class Options(NamedTuple):
     tol: float | str | None = "auto"
     margin: float = 3.0
     scale: bool | str = "auto"
+    penalty: str | None = None
+    alpha: float = 1e-4
+    l1_ratio: float = 0.15
     multiclass: str = "joint"
     keep: str = "auto"
     shuffle: bool = True
@@ -43,23 +47,35 @@ class Options(NamedTuple):
     def scales(self) -> bool:
         return self.margin > 0 if isinstance(self.scale, str) else bool(self.scale)
 
+    @property
+    def is_classic(self) -> bool:
+        """Whether the rule is the textbook's, which needs no scaler."""
+        return not (self.scales or self.margin > 0)
+
+    @property
+    def strengths(self) -> tuple[float, float]:
+        """Of the L1 and the L2 penalty."""
+        if self.penalty is None:
+            return 0.0, 0.0
+        share = {"l1": 1.0, "l2": 0.0}.get(self.penalty, float(self.l1_ratio))
+        return share * float(self.alpha), (1 - share) * float(self.alpha)
+
     def new_scaler(self, n_features: int) -> _core.kernels.Scaler | None:
         """Without scaling, a margin still needs one, for the typical length of a row."""
-        needed = self.scales or self.margin > 0
-        return _core.kernels.Scaler(n_features, self.scales, self.fit_intercept) if needed else None
+        return None if self.is_classic else _core.kernels.Scaler(n_features, self.scales, self.fit_intercept)
 
     def suits(self, scaler: _core.kernels.Scaler | None) -> bool:
-        if scaler is None:
-            return not (self.scales or self.margin > 0)
-        return (scaler.scales, scaler.intercept) == (self.scales, self.fit_intercept) and not self.suits(None)
+        if scaler is None or self.is_classic:
+            return scaler is None and self.is_classic
+        return (scaler.scales, scaler.intercept) == (self.scales, self.fit_intercept)
 
-    def rule(self, continues: bool) -> _core.kernels.Rule:
-        """A rule that `continues` from earlier rows may meet rows that have changed since."""
+    def rule(
+        self, continues: bool, calibrates: int = 0, own_weights: NDArray[np.float64] | None = None
+    ) -> _core.kernels.Rule:
+        """A rule that `continues` may meet changed rows. A stream `calibrates` for that many features."""
         kernels, one_vs_rest = _core.kernels, self.multiclass == "ovr"
-        forgets = continues and self.keep == "auto"
-        return kernels.Rule(
-            self.eta0, kernels.Tie.MISTAKE, self.margin, self.fit_intercept, one_vs_rest, forgets
-        )
+        terms = self.eta0, kernels.Tie.MISTAKE, self.margin, self.fit_intercept, one_vs_rest
+        return kernels.Rule(*terms, continues and self.keep == "auto", calibrates, own_weights)
 
     def splitter(self) -> np.random.BitGenerator | None:
         """What draws the validation rows: not the shuffle, so that a warm start holds out the same ones."""
@@ -107,6 +123,9 @@ _CHECKS: dict[str, Callable[[str, Any], object]] = {
     "tol": _check_tol,
     "scale": _check_scale,
     "margin": partial(checks.number, at_least=0),
+    "penalty": lambda name, value: checks.choice(f"{name}, unless None,", value, ("l2", "l1", "elasticnet")),
+    "alpha": partial(checks.number, at_least=0),
+    "l1_ratio": partial(checks.number, at_least=0, at_most=1),
     "multiclass": partial(checks.choice, choices=("joint", "ovr")),
     "keep": partial(checks.choice, choices=("auto", "average", "last", "best")),
     "shuffle": checks.flag,

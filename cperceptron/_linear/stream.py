@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,20 +32,19 @@ class Stream:
         model = self._model = self._model or self.state.model()
         return model
 
-    def model_for(self, X: Any) -> tuple[Model, object]:
-        """A model and rows with the scores of X. A few sparse rows need only the weights that they use."""
+    def model_for(self, X: Any) -> Model:
+        """A model that gives the scores of X. A few sparse rows need only the weights that they use."""
         if self._model or not sparse.is_sparse(X):
-            return self._model or self.model, X
+            return self._model or self.model
         data = rows.read(X).expect_features(self.state.n_features, NAME)
-        if 8 * data.n_rows * data.rows.row_work(1) > data.n_features:
-            return self.model, data.matrix
+        if 8 * data.n_rows * data.rows.row_work(1) > self.state.weights.last.shape[1]:
+            return self.model
         data.check()
-        columns, narrow = sparse.used_columns(data.matrix)
-        return replace(self.state, weights=self.state.weights.select(columns)).model(), narrow
+        return self.state.model_of(sparse.indices(data.matrix))
 
     def learn_one(self, X: object, y: object) -> bool:
         """Learn one dense row under the last batch's options, or return False and leave it to `learn`."""
-        if self.options is None or self.options.class_weight is not None:
+        if self.options is None or self.options.class_weight is not None or self.state.columns:
             return False
         self._model = None
         counts = _core.kernels.learn_one(self._rule, self.state.weights, self._numbers, X, y)
@@ -63,26 +61,35 @@ class Stream:
         examples = TrainingSet(data, self.state.classes, codes, sample_weight, options)
         if examples.training.count == 0:
             return
-        if self._suits_in_place(examples, options):
-            state = self.state.prepared(options, examples.sample)
+        state = examples.admit(self.state)
+        if self._suits_in_place(state, examples):
+            state = state.prepared(options, examples.sample)
             self._adopt(state, options)
         else:
-            state = self.state.copy(examples.suits_by_class).prepared(options, examples.sample)
+            state = state.copy(examples.suits_by_class).prepared(options, examples.sample)
         history = History()
-        history.extend(LocalTrainer(examples, state, 1, continues=True).advance(1))
+        history.extend(LocalTrainer(examples, state, 1, stream=True).advance(1))
         if not state.weights.is_finite():
             raise rows.overflow()
         self._adopt(state.by_feature(), options)
         self.history = history
 
     def _adopt(self, state: TrainingState, options: Options) -> None:
-        self._model, self.state, self.options, self._rule = None, state, options, options.rule(continues=True)
+        self._model, self.state, self.options, self._rule = (
+            None,
+            state,
+            options,
+            options.rule(True, state.n_features),
+        )
 
-    def _suits_in_place(self, examples: TrainingSet, options: Options) -> bool:
+    @staticmethod
+    def _suits_in_place(state: TrainingState, examples: TrainingSet) -> bool:
         """Training a copy keeps a model whole on failure, but a small batch must not pay for one."""
-        count, X = examples.training.count, examples.data.rows
-        if count * X.row_work(1) >= 64 * self.state.n_features:
+        count, X, options = examples.training.count, examples.data.rows, examples.options
+        if count * X.row_work(1) >= 64 * examples.data.n_features:
             return False
-        heaviest = 1.0 if examples.row_weights is None else float(np.max(examples.row_weights))
-        scaled = not options.suits(None)
-        return self.state.weights.cannot_overflow(count, options.eta0 * heaviest, X.largest, scaled)
+        step = options.eta0
+        for weights in examples.row_weights, examples.own_weights:
+            step *= 1.0 if weights is None else max(float(np.max(weights)), 1.0)
+        plain = options.is_classic and options.penalty is None and not state.weights.is_penalised
+        return state.weights.cannot_overflow(count, step, X.largest, plain)

@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from cperceptron._data import labels, rows, weighting
+from cperceptron._linear import calibration
 from cperceptron._linear.history import History
 from cperceptron._linear.model import NAME, Model
 from cperceptron._linear.state import TrainingState
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from cperceptron._linear.history import Epoch
     from cperceptron._linear.options import Options
 
+    Initial = tuple[object, object]  # coefficients and intercepts, each or None
     # Takes the epoch's record and a function that gives the fit so far. A true result stops training.
     OnEpoch = Callable[[dict[str, Any], Callable[[], "Fit"]], object]
 
@@ -32,12 +34,8 @@ class Fit(NamedTuple):
     model: Model
     history: History
 
-    @classmethod
-    def of(cls, state: TrainingState, history: History) -> Fit:
-        return cls(state, state.model(), history)
-
-    def model_for(self, X: object) -> tuple[Model, object]:
-        return self.model, X
+    def model_for(self, X: object) -> Model:
+        return self.model
 
 
 class Trainer(Protocol):
@@ -53,6 +51,8 @@ class Trainer(Protocol):
 
     def is_separated_by(self, weights: Weights) -> bool: ...
 
+    def sample_scores(self, weights: Weights, count: int) -> calibration.Sample: ...
+
 
 def fit(
     X: object,
@@ -61,8 +61,9 @@ def fit(
     sample_weight: object = None,
     on_epoch: OnEpoch | None = None,
     start: TrainingState | None = None,
+    initial: Initial = (None, None),
 ) -> Fit:
-    """Train from zero, or on from a copy of `start`. The options must have been checked."""
+    """Train from zero, from a copy of `start`, or from `initial` weights. The options must be checked."""
     data = rows.read(X, n_jobs=options.n_jobs)
     if start is None:
         classes, codes = labels.encode(y, data.n_rows)
@@ -74,10 +75,24 @@ def fit(
     weighting.check_some_count(examples.training.count)
     weighting.check_some_held(examples.judged.count)
 
-    by_class = examples.suits_by_class
-    state = TrainingState.blank(classes, data.n_features, by_class) if start is None else start.copy(by_class)
-    state = state.prepared(options, None if start is None else examples.sample)
-    return train(LocalTrainer(examples, state, options.max_iter, start is not None), options, on_epoch)
+    by_class, fresh = examples.suits_by_class, start is None and initial[0] is None and initial[1] is None
+    if fresh:
+        state = examples.admit(TrainingState.blank(classes, data.n_features, data.is_sparse, by_class))
+    else:
+        state = examples.admit(
+            first_state(start or TrainingState.blank(classes, data.n_features, data.is_sparse), initial)
+        )
+        state = state.copy(by_class) if by_class else state
+    state = state.prepared(options, None if fresh else examples.sample)
+    return train(LocalTrainer(examples, state, options.max_iter, continues=not fresh), options, on_epoch)
+
+
+def first_state(start: TrainingState, initial: Initial) -> TrainingState:
+    """A copy of `start` for a new fit, with whichever of the `initial` weights are given."""
+    state, (coef, intercept) = start.copy(), initial
+    if coef is not None or intercept is not None:
+        state = state.with_weights(coef, intercept, ("coef_init", "intercept_init"))
+    return replace(state, weights=state.weights.recounted())
 
 
 def train(trainer: Trainer, options: Options, on_epoch: OnEpoch | None) -> Fit:
@@ -90,7 +105,15 @@ def train(trainer: Trainer, options: Options, on_epoch: OnEpoch | None) -> Fit:
         last_model = last.model(final=True)
         if trainer.is_separated_by(last_model.weights):
             state, model, history.converged = last, last_model, True
-    return Fit(state, model, history)
+    return _calibrated(trainer, state, model, history)
+
+
+def _calibrated(trainer: Trainer, state: TrainingState, model: Model | None, history: History) -> Fit:
+    model = model or state.model()
+    size = calibration.sample_size(trainer.n_rows, model.weights.shape[0])
+    sample = trainer.sample_scores(model.weights, size)
+    weights = calibration.calibrated(state.weights, sample, history, trainer.n_rows, state.n_features)
+    return Fit(replace(state, weights=weights), replace(model, slope=weights.slope), history)
 
 
 def _run_epochs(
@@ -120,9 +143,11 @@ def _run_epochs(
                 state = replace(state, kept="best", best=best)
         patience.observe(shares)
 
-        if on_epoch is not None and on_epoch(history.record(-1), partial(Fit.of, state, history)):
+        if on_epoch is not None and on_epoch(
+            history.record(-1), partial(_calibrated, trainer, state, None, history)
+        ):
             history.stop_reason = "callback"
-        elif history.updates[-1] == 0:
+        elif history.updates[-1] == 0 and not state.weights.is_penalised:
             history.stop_reason = "no_updates"
         elif history.n_epochs >= patience.deadline:
             history.stop_reason = "no_progress" if history.n_epochs < options.max_iter else "max_iter"

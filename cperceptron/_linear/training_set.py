@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from cperceptron import _core
-from cperceptron._data import rows, weighting
+from cperceptron._data import rows, sparse, weighting
 from cperceptron._linear import scoring
+from cperceptron._linear.calibration import Sample
 from cperceptron._linear.epochs import Epochs
 
 if TYPE_CHECKING:
-    import numpy as np
     from numpy.typing import NDArray
 
     from cperceptron._core.kernels import Scaler, Weights
@@ -35,7 +37,17 @@ class TrainingSet:
         splitter: np.random.BitGenerator | None = None,
     ) -> None:
         self.data, self.codes, self.options = data, codes, options
-        self.row_weights = weighting.row_weights(sample_weight, options.class_weight, classes, codes)
+        self.n_features, class_weight = data.n_features, options.class_weight
+        self.own_weights: NDArray[np.float64] | None = None
+        if (
+            class_weight is not None
+            and options.multiclass == "ovr"
+            and options.is_classic
+            and len(classes) > 2
+        ):
+            # As in scikit-learn, a class's weight then counts only where that class is the positive one.
+            self.own_weights, class_weight = weighting.class_weights(class_weight, classes, codes, None), None
+        self.row_weights = weighting.row_weights(sample_weight, class_weight, classes, codes)
         self._all = weighting.weighted_rows(data.n_rows, self.row_weights)
         data.check(by_column=options.scales)
         if options.scales and data.rows.largest > _LARGEST_SCALED:
@@ -47,7 +59,32 @@ class TrainingSet:
             )
         # Weights stored by class train faster once rows are wide enough to repay summing each score's lanes.
         wide = data.n_features >= min(20 + 2 * len(classes), 64)
-        self.suits_by_class = wide and len(classes) > 2 and not data.is_sparse
+        self.suits_by_class = wide and len(classes) > 2 and not (data.is_sparse or options.strengths[0])
+
+    def admit(self, state: TrainingState) -> TrainingState:
+        """The state, with weights for every column of these rows, which take on its slots if it has any."""
+        if state.columns is None:
+            return state
+        state, slots = state.making_room(sparse.indices(self.data.matrix) if self.data.is_sparse else None)
+        if slots is not None:
+            self.data = self.data.renumbered(slots, state.weights.last.shape[1])
+        return state
+
+    def sample_scores(self, weights: Weights, count: int) -> Sample:
+        """The scores of about so many of the validation rows, or without any, of the training rows."""
+        order, step = self.judged.order, max(self.judged.count // count, 1)
+        # An odd step, since rows often take turns by class.
+        chosen = (
+            np.arange(0, self.judged.count, step | 1, np.uint32)
+            if order is None
+            else order[:: step | 1].copy()
+        )
+        scores = np.empty((len(chosen), weights.shape[0]))
+        if _core.kernels.score(weights, self.data.rows, 0, scores, chosen):
+            self.data.raise_not_finite()
+        return Sample(
+            scores, self.codes[chosen], None if self.row_weights is None else self.row_weights[chosen]
+        )
 
     def sample(self, scaler: Scaler) -> None:
         _core.kernels.sample_rows(scaler, self.data.rows, self.training.order)
@@ -64,15 +101,23 @@ class TrainingSet:
 class LocalTrainer:
     """The `Trainer` for a training set. It trains `state` in place, for at most `max_epochs`."""
 
-    def __init__(self, examples: TrainingSet, state: TrainingState, max_epochs: int, continues: bool) -> None:
+    def __init__(
+        self,
+        examples: TrainingSet,
+        state: TrainingState,
+        max_epochs: int,
+        continues: bool = False,
+        stream: bool = False,
+    ) -> None:
         data, options, training = examples.data, examples.options, examples.training
         self.state, self.n_rows = state, training.count
         self.error_share, self.is_separated_by = examples.error_share, examples.is_separated_by
+        self.sample_scores = examples.sample_scores
         run = _core.kernels.Run(
             data.rows,
             examples.codes,
             examples.row_weights,
-            options.rule(continues),
+            options.rule(continues or stream, examples.n_features * stream, examples.own_weights),
             state.weights,
             max_epochs,
             training.weight,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,13 +24,17 @@ def n_vectors(classes: Sized) -> int:
     return 1 if len(classes) == 2 else len(classes)
 
 
-def zeros(n_features: int, n_vectors: int, by_class: bool = False) -> Weights:
+def check_size(n_features: int, n_vectors: int) -> None:
     places = 1 if n_vectors == 1 else n_vectors + -n_vectors % 8  # The core pads to cache lines.
     if n_features * places > MAX_WEIGHTS:
         raise ValueError(
             f"{n_features:,} features times {n_vectors:,} weight vectors is over the limit of "
             f"{MAX_WEIGHTS:,} weights, with many classes counted in eights"
         )
+
+
+def zeros(n_features: int, n_vectors: int, by_class: bool = False) -> Weights:
+    check_size(n_features, n_vectors)
     return _core.kernels.Weights(n_features, n_vectors, by_class)
 
 
@@ -54,9 +57,11 @@ def to_vector(weights: Weights) -> tuple[NDArray[np.float64], float]:
 
 def _shaped(values: object, name: str, shape: tuple[int, ...]) -> NDArray[np.float64]:
     array = arrays.real_array(values, name)
-    if array.shape != shape:
+    if array.shape != shape and not (
+        shape[:1] == (1,) and array.shape == shape[1:]
+    ):  # One vector may come bare.
         raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
-    return arrays.finite_floats(array, name, order="K")
+    return arrays.finite_floats(array.reshape(shape), name, order="K")
 
 
 def _save(weights: Weights) -> records.State:
@@ -75,14 +80,16 @@ def _save_running(weights: RunningWeights) -> records.State:
         "sums": sums and _save(sums),
         "scaler": scaler
         and {name: getattr(scaler, name) for name in ("scales", "intercept", "sampling", "columns")},
-        "clock": weights.clock,
+        "scalars": weights.scalars,
     }
 
 
 def _load_running(state: records.State) -> RunningWeights:
     last, sums = _load(state["last"]), None if state["sums"] is None else _load(state["sums"])
     scaler = None if state["scaler"] is None else _load_scaler(state["scaler"], last.shape[1])
-    weights = _core.kernels.RunningWeights(last, sums, scaler, _counters(state["clock"], below=2**62))
+    scalars = {name: _counters(group) for name, group in state["scalars"].items()}
+    checks.integer("visits", scalars["clock"]["visits"], at_least=0, at_most=2**62)
+    weights = _core.kernels.RunningWeights(last, sums, scaler, scalars)
     if not weights.is_finite():
         raise ValueError("their average overflows")
     return weights
@@ -94,9 +101,9 @@ def _load_scaler(state: records.State, n_features: int) -> Scaler:
     return _core.kernels.Scaler(n_features, scales, intercept, _counters(state["sampling"]), columns)
 
 
-def _counters(state: records.State, below: float = math.inf) -> records.State:
+def _counters(state: records.State) -> records.State:
     for name, value in state.items():
-        checks.number(name, value, at_least=0, below=below)
+        checks.number(name, value, at_least=0)
     return state
 
 

@@ -19,6 +19,7 @@ def number(
     above: float = -math.inf,
     at_least: float = -math.inf,
     below: float = math.inf,
+    at_most: float = math.inf,
 ) -> float:
     # The first test is for speed: asking an abstract class takes several times as long.
     if type(value) is not float and (isinstance(value, bool) or not isinstance(value, Real)):
@@ -27,8 +28,8 @@ def number(
         result = float(value)
     except OverflowError:
         result = math.inf
-    if not (above < result < below and result >= at_least):
-        bounds = {"above": above, "at least": at_least, "below": below}
+    if not (above < result < below and at_least <= result <= at_most):
+        bounds = {"above": above, "at least": at_least, "below": below, "at most": at_most}
         wanted = " and ".join(f"{word} {bound}" for word, bound in bounds.items() if math.isfinite(bound))
         raise ValueError(f"{name} must be {wanted or 'finite'}, not {result!r}")
     return result

@@ -7,7 +7,11 @@ from __future__ import annotations
 
 import concurrent.futures
 import os
+import sys
 from collections import deque
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
 from cperceptron._support import checks
@@ -29,10 +33,22 @@ def check_jobs(n_jobs: int | None) -> None:
         raise ValueError("n_jobs must be a number of threads, -1 for all cores, or None, not 0")
 
 
+@cache
+def _has_quota() -> bool:
+    """Whether Linux's control groups, of either version, limit this process's CPU time."""
+    for name in "cpu.max", "cpu/cpu.cfs_quota_us":
+        with suppress(OSError), open(f"/sys/fs/cgroup/{name}") as file:
+            return file.read(1).isdecimal()
+    return False
+
+
 def count(n_jobs: int | None) -> int:
     """The threads that `n_jobs` allows. Negative values count back from all cores, as in joblib."""
     check_jobs(n_jobs)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if "joblib" in sys.modules or _has_quota():  # Importing it takes a tenth of a second.
+        with suppress(ImportError):
+            cores = min(cores, import_module("joblib").cpu_count())
     if n_jobs is None:
         allowed = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
         return min(int(allowed) or cores, cores) if allowed.isdecimal() else cores

@@ -14,6 +14,7 @@ from dask.dataframe.utils import make_meta
 from sklearn.metrics import accuracy_score
 
 from cperceptron._data import rows
+from cperceptron._linear import calibration
 from cperceptron._linear.model import Model
 from cperceptron.dask import inputs, partitions, rounds
 from cperceptron.sklearn import PerceptronClassifier
@@ -36,7 +37,9 @@ class DaskPerceptronClassifier(PerceptronClassifier):
 
     Parameters
     ----------
-    eta0, tol, margin, scale, multiclass, keep, random_state, fit_intercept, class_weight, warm_start
+    eta0, tol, margin, scale, penalty, alpha, l1_ratio
+        As for `PerceptronClassifier`.
+    multiclass, keep, random_state, fit_intercept, class_weight, warm_start
         As for `PerceptronClassifier`.
     max_iter, n_iter_no_change, verbose, callback
         Likewise, but they count rounds.
@@ -55,7 +58,9 @@ class DaskPerceptronClassifier(PerceptronClassifier):
     True
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, coef_init: Any = None, intercept_init: Any = None
+    ) -> Self:
         """Train from zero, or with `warm_start` from where the model is. An error leaves it as it was.
 
         Parameters
@@ -66,14 +71,18 @@ class DaskPerceptronClassifier(PerceptronClassifier):
             The labels. Rows pair by position.
         sample_weight : like y, optional
             How much each row counts.
+        coef_init, intercept_init : array-like, optional
+            Weights to start from.
         """
         if not inputs.is_lazy(X):
-            return super().fit(X, y, sample_weight)
+            return super().fit(X, y, sample_weight, coef_init=coef_init, intercept_init=intercept_init)
 
         options, start = self._options(), self._start()
         blocks = inputs.blocks(X, y, sample_weight, options.n_jobs)
         return self._fit_with(
-            lambda on_epoch: rounds.fit(blocks, options, on_epoch, start), _header(X), not start
+            lambda on_epoch: rounds.fit(blocks, options, on_epoch, start, (coef_init, intercept_init)),
+            _header(X),
+            not start,
         )
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -116,6 +125,34 @@ class DaskPerceptronClassifier(PerceptronClassifier):
         n_classes = len(self.classes_)
         return self._lazily(Model.decision_function, X, np.empty((0, n_classes) if n_classes > 2 else 0))
 
+    def predict_proba(self, X: Any) -> Any:
+        """Lazy probabilities, with a column for each class.
+
+        Parameters
+        ----------
+        X : Dask array, Dask data frame or array-like of shape (n_rows, n_features)
+            The rows.
+        """
+        if not inputs.is_lazy(X):
+            return super().predict_proba(X)
+        return self._lazily(Model.predict_proba, X, self._no_probabilities())
+
+    def predict_log_proba(self, X: Any) -> Any:
+        """The logarithms of `predict_proba`, lazily.
+
+        Parameters
+        ----------
+        X : Dask array, Dask data frame or array-like of shape (n_rows, n_features)
+            The rows.
+        """
+        if not inputs.is_lazy(X):
+            return super().predict_log_proba(X)
+        return self._lazily(_log_probabilities, X, self._no_probabilities())
+
+    def _no_probabilities(self) -> NDArray[Any]:
+        """Those of no rows. It raises now, and not later, if the model has no calibration."""
+        return calibration.probabilities(np.empty((0, len(self.classes_))), self._model().slope)
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The weighted share of rows that are right, computed now.
 
@@ -150,7 +187,7 @@ class DaskPerceptronClassifier(PerceptronClassifier):
         self._check_names(_header(X), reset=False)
         width = X.shape[1] if X.ndim == 2 else np.nan
         if not np.isnan(width):
-            rows.read(np.zeros((1, int(width)))).expect_features(model.n_features, type(self).__name__)
+            rows.check_width(int(width), model.n_features, type(self).__name__)
         return model
 
     def _lazily(self, method: Callable[..., Any], X: Any, empty: NDArray[Any]) -> Any:
@@ -162,6 +199,10 @@ class DaskPerceptronClassifier(PerceptronClassifier):
             return X.map_blocks(answer, model, meta=empty, **shape)
         indexed = partial(_indexed, answer, self.classes_)
         return X.map_partitions(indexed, model, meta=indexed(_header(X), None), enforce_metadata=False)
+
+
+def _log_probabilities(model: Model, X: Any, n_jobs: int) -> NDArray[Any]:
+    return calibration.log_probabilities(model.decision_function(X, n_jobs), model.slope)
 
 
 def _header(X: Any) -> Any:

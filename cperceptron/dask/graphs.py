@@ -65,9 +65,10 @@ class Parts:
         values = self._get(self.graph, list(self.keys), sync=False) if self.on_cluster else self.compute()
         return Parts(dict(zip(self.keys, values, strict=True)), self.keys, self._n_jobs)
 
-    def split_first(self) -> list[Parts]:
-        """The first value, and any others."""
-        return [Parts(self.graph, keys, self._n_jobs) for keys in (self.keys[:1], self.keys[1:]) if keys]
+    def split(self, count: int) -> list[Parts]:
+        """The first so many values, and any others."""
+        halves = self.keys[:count], self.keys[count:]
+        return [Parts(self.graph, keys, self._n_jobs) for keys in halves if keys]
 
     def extended(self, function: Callable[..., Any], calls: list[tuple[Any, ...]]) -> Parts:
         """The results of these tasks, named after `function` on Dask's dashboard."""

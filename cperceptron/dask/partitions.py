@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from cperceptron import _core
-from cperceptron._data import arrays, labels, rows, sparse, weighting
+from cperceptron._data import arrays, columns, labels, rows, sparse, weighting
 from cperceptron._linear.state import TrainingState
 from cperceptron._linear.training_set import LocalTrainer, TrainingSet
 from cperceptron.dask.mixing import Outcome
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
-    from cperceptron._core.kernels import Scaler, Weights
+    from cperceptron._core.kernels import RunningWeights, Scaler, Weights
+    from cperceptron._data.columns import UsedColumns
+    from cperceptron._linear.calibration import Sample
     from cperceptron._linear.options import Options
 
 _SAMPLED = 1024  # the most rows of a partition that the scaler samples
@@ -49,6 +52,7 @@ class Survey(NamedTuple):
 
     censuses: dict[int, Census]
     scaler: Scaler | None
+    columns: NDArray[np.int64] | None  # that hold values, if all are sparse and that is worth knowing
 
 
 class Located:
@@ -96,7 +100,7 @@ def survey(
 ) -> Survey:
     """Check a partition, count its labels and sample its rows."""
     if partition is None:
-        return Survey({}, None)
+        return Survey({}, None, np.empty(0, np.int64))
     number, X, classes, codes, weights = partition
     with Located(number):
         data = rows.read(X, n_jobs=1)
@@ -120,32 +124,52 @@ def survey(
         _core.kernels.sample_rows(
             scaler, data.rows, numbers[:: 1 + len(numbers) // _SAMPLED].astype(np.uint32)
         )
-    return Survey({number: census}, scaler)
+    wide = data.is_sparse and columns.is_wide(data.n_features, labels.MAX_CLASSES)
+    return Survey({number: census}, scaler, _distinct(sparse.indices(data.matrix)) if wide else None)
+
+
+def _distinct(indices: NDArray[Any]) -> NDArray[np.int64]:
+    return np.asarray(pd.unique(indices), np.int64)
 
 
 def joined(*surveys: Survey) -> Survey:
     censuses = {number: census for each in surveys for number, census in each.censuses.items()}
     scalers = [each.scaler for each in surveys if each.scaler is not None]
+    known = [each.columns for each in surveys if each.columns is not None]
+    used = _distinct(np.concatenate(known)) if len(known) == len(surveys) else None
     if not scalers or len({census.n_features for census in censuses.values()}) > 1:  # which `fit` reports
-        return Survey(censuses, None)
+        return Survey(censuses, None, used)
     scaler = scalers[0].copy()
     for other in scalers[1:]:
         scaler.merge(other)
-    return Survey(censuses, scaler)
+    return Survey(censuses, scaler, used)
+
+
+class Plan(NamedTuple):
+    """What all the shards of a fit have in common."""
+
+    classes: NDArray[Any]
+    options: Options
+    seed: int  # of the validation split
+    columns: UsedColumns | None = None
+    n_slots: int = 0
 
 
 class Shard:
     """One partition, or a few joined, ready to train on under the classes of the whole data."""
 
-    def __init__(self, classes: NDArray[Any], options: Options, seed: int, number: int, *parts: Partition):
+    def __init__(self, plan: Plan, number: int, *parts: Partition):
+        classes, options, seed, used, _ = plan
         codes = np.concatenate([labels.renumber(part.classes, part.codes, classes) for part in parts])
         weights = None if parts[0].weights is None else np.concatenate([part.weights for part in parts])
         whole = Partition(number, _stacked([part.matrix for part in parts]), classes, codes, weights)
-        self._made_from = classes, options, seed, number, whole
+        self._made_from = plan, number, whole
         self._classes, self._number = classes, number
         splitter = np.random.PCG64([seed, number]) if options.early_stopping else None
         data = rows.read(whole.matrix, n_jobs=1)
         self._examples = TrainingSet(data, classes, codes, weights, options, splitter)
+        if used is not None:
+            self._examples.data = used.narrowed(data, plan.n_slots)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._made_from
@@ -154,16 +178,20 @@ class Shard:
         """Dask keeps a task near its data, and spills data to disk, by this size."""
         return _n_bytes(self._examples.data.matrix)
 
-    def train(self, start: Weights, scaler: Scaler | None, seed: int) -> Outcome:
+    def train(self, start: RunningWeights, seed: int) -> Outcome:
         """One epoch from the shared weights."""
         examples, generator = self._examples, np.random.PCG64([seed, self._number])
-        if scaler is not None:
-            scaler = scaler.copy()
-            scaler.conclude(scaler.sampling["updates"], fixed=True)
-        weights = _core.kernels.RunningWeights(start.copy(examples.suits_by_class), None, scaler)
-        state = TrainingState(self._classes, weights, generator).prepared(examples.options)
-        (epoch,) = LocalTrainer(examples, state, 1, continues=False).advance(1)
-        return Outcome(state.weights.under(examples.options.averages, None), examples.training.weight, epoch)
+        weights = start.copy(examples.suits_by_class)
+        if weights.scaler is not None:
+            weights.scaler.conclude(weights.scaler.sampling["updates"], fixed=True)
+        state = TrainingState(self._classes, weights, generator).prepared(examples.options, exact=False)
+        (epoch,) = LocalTrainer(examples, state, 1).advance(1)
+        return Outcome(
+            _core.kernels.RunningWeights.mix([state.weights], [1]), examples.training.weight, epoch
+        )
+
+    def sample_scores(self, weights: Weights, count: int) -> Sample | None:
+        return self._examples.sample_scores(weights, count) if self._examples.judged.count else None
 
     def errors(self, weights: Weights) -> NDArray[np.float64]:
         """The weight of the validation rows, or else of the training rows, that are wrong, and of all."""

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import DataConversionWarning, NotFittedError
+from sklearn.exceptions import ConvergenceWarning, DataConversionWarning, NotFittedError
 from sklearn.utils.validation import validate_data
 
 from cperceptron._data import arrays
+from cperceptron._linear import calibration
 from cperceptron._support import checks, modelfile, progress, randomness
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     max_iter: int
     n_jobs: int | None
     random_state: Any
+    tol: float | str | None
     verbose: int
 
     def _options(self) -> Any:
@@ -58,8 +60,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         X : array-like or sparse matrix of shape (n_rows, n_features)
             The rows.
         """
-        model, X = self._model_for(X)
-        return model.predict(X, self.n_jobs)  # type: ignore[no-any-return]
+        if type(self).decision_function is not Classifier.decision_function:
+            scores = self.decision_function(X)
+            return self.classes_[(scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)]  # type: ignore[no-any-return]
+        return self._model_for(X).predict(X, self.n_jobs)  # type: ignore[no-any-return]
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """For two classes, each row's score, positive for the second. For more, a score for each class.
@@ -69,8 +73,30 @@ class Classifier(ClassifierMixin, BaseEstimator):
         X : array-like or sparse matrix of shape (n_rows, n_features)
             The rows.
         """
-        model, X = self._model_for(X)
-        return model.decision_function(X, self.n_jobs)  # type: ignore[no-any-return]
+        return self._model_for(X).decision_function(X, self.n_jobs)  # type: ignore[no-any-return]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Each row's probability of each class, in the order of `classes_`. The highest is the predicted one.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+            The rows.
+        """
+        return calibration.probabilities(self.decision_function(X), self._slope())
+
+    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
+        """The logarithms of `predict_proba`, which stay finite where those round to zero.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+            The rows.
+        """
+        return calibration.log_probabilities(self.decision_function(X), self._slope())
+
+    def _slope(self) -> float:
+        return self._fitted().model.slope  # type: ignore[no-any-return]
 
     def save(self, path: Path) -> None:
         """Write the model, without its callback, to a file that `cperceptron.load` opens.
@@ -156,11 +182,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _history(self) -> History:
         return self._fitted().history  # type: ignore[no-any-return]
 
-    def _model_for(self, X: object) -> tuple[Any, object]:
-        """The model that scores X, and X as it takes it."""
+    def _model_for(self, X: object) -> Any:
         fit = self._fit or self._fitted()
         self._check_names(X, False)
-        return fit.model_for(X)  # type: ignore[no-any-return]
+        return fit.model_for(X)
 
     def _check_names(self, X: object, reset: bool) -> None:
         """Record or compare column names. scikit-learn is slow to find that there are none."""
@@ -192,7 +217,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
             with progress.epoch_bar(self.max_iter) if self.verbose else nullcontext() as bar:
                 return train(partial(self._on_epoch, bar))
 
-        return self._change(fit)
+        self._change(fit)
+        if self.tol is not None and self._history().stop_reason == "max_iter":
+            message = f"max_iter={self.max_iter} ended training before it had converged: consider raising it"
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        return self
 
     def _on_epoch(
         self, bar: Callable[..., None] | None, record: dict[str, Any], fit_so_far: Callable[[], Any]

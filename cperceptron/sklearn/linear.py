@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 from operator import attrgetter
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from cperceptron._data import labels, rows
-from cperceptron._linear import training, upgrades
+from cperceptron._data import arrays, labels, rows, sparse
+from cperceptron._linear import calibration, training, upgrades
 from cperceptron._linear.history import History
 from cperceptron._linear.options import DEFAULT, Options
 from cperceptron._linear.state import TrainingState
@@ -17,9 +18,10 @@ from cperceptron._linear.stream import Stream
 from cperceptron._linear.training import Fit
 from cperceptron._support import checks
 from cperceptron.sklearn.base import Classifier, flat_labels
+from cperceptron.sklearn.read_only import ReadOnly
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
 
     from numpy.typing import ArrayLike, NDArray
 
@@ -48,6 +50,13 @@ class PerceptronClassifier(Classifier):
     scale : "auto" or bool, default="auto"
         Whether updates ignore each column's units and origin, so that X needs no scaler. `coef_` and
         `intercept_` stay in X's units. "auto" is True unless `margin` is 0.
+    penalty : {"l2", "l1", "elasticnet"} or None, default=None
+        Shrinks the weights at each visit. "l1" and "elasticnet" leave exact zeros in `coef_`. With scaling,
+        it applies to the weights of the scaled columns.
+    alpha : float, default=0.0001
+        The strength of the penalty.
+    l1_ratio : float, default=0.15
+        The share of "elasticnet" that is L1, from 0 to 1.
     multiclass : {"joint", "ovr"}, default="joint"
         "joint" moves the true class up and its best rival down; "ovr" trains each against the rest.
     keep : {"auto", "average", "last", "best"}, default="auto"
@@ -94,6 +103,8 @@ class PerceptronClassifier(Classifier):
         Whether `fit` returned weights that get every training row right.
     n_iter_ : int
         The epochs of the last call.
+    t_ : float
+        One more than the row visits since the last `fit` began, as in scikit-learn.
     n_features_in_ : int
         The number of columns.
     feature_names_in_ : ndarray of str
@@ -109,6 +120,8 @@ class PerceptronClassifier(Classifier):
 
     _KIND = "classifier"
     _fit: Fit | Stream | None
+    _sparsified = False
+    _assigned: Mapping[str, Any] = MappingProxyType({})  # before a fit, until there is enough for a model
 
     def __init__(
         self,
@@ -118,6 +131,9 @@ class PerceptronClassifier(Classifier):
         tol: float | str | None = DEFAULT.tol,
         margin: float = DEFAULT.margin,
         scale: bool | str = DEFAULT.scale,
+        penalty: str | None = DEFAULT.penalty,
+        alpha: float = DEFAULT.alpha,
+        l1_ratio: float = DEFAULT.l1_ratio,
         multiclass: str = DEFAULT.multiclass,
         keep: str = DEFAULT.keep,
         shuffle: bool = DEFAULT.shuffle,
@@ -137,6 +153,9 @@ class PerceptronClassifier(Classifier):
         self.tol = tol
         self.margin = margin
         self.scale = scale
+        self.penalty = penalty
+        self.alpha = alpha
+        self.l1_ratio = l1_ratio
         self.multiclass = multiclass
         self.keep = keep
         self.shuffle = shuffle
@@ -151,7 +170,15 @@ class PerceptronClassifier(Classifier):
         self.verbose = verbose
         self.callback = callback
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        coef_init: ArrayLike | None = None,
+        intercept_init: ArrayLike | None = None,
+    ) -> Self:
         """Train from zero, or with `warm_start` from where the model is. An error leaves it as it was.
 
         Parameters
@@ -162,10 +189,16 @@ class PerceptronClassifier(Classifier):
             The labels.
         sample_weight : array-like of shape (n_rows,), optional
             Multiplies each row's step. A row of weight zero counts as dropped.
+        coef_init, intercept_init : array-like, optional
+            Weights to start from, in the shapes of `coef_` and `intercept_`.
         """
         options, start, y = self._options(), self._start(), flat_labels(y)
         return self._fit_with(
-            lambda on_epoch: training.fit(X, y, options, sample_weight, on_epoch, start), X, start is None
+            lambda on_epoch: training.fit(
+                X, y, options, sample_weight, on_epoch, start, (coef_init, intercept_init)
+            ),
+            X,
+            start is None,
         )
 
     def partial_fit(
@@ -199,35 +232,115 @@ class PerceptronClassifier(Classifier):
         data = rows.read(X, n_jobs=options.n_jobs)
         if stream is None:
             self._check_names(X, reset=True)
-            stream = Stream(TrainingState.blank(_first_classes(classes), data.n_features), History())
+            stream = Stream(
+                TrainingState.blank(_first_classes(classes), data.n_features, data.is_sparse), History()
+            )
         elif isinstance(stream, Fit):
             stream = Stream(stream.state.copy(), stream.history)
         stream.learn(data, flat_labels(y), sample_weight, options)
         return stream
 
+    def sparsify(self) -> Self:
+        """Make `coef_` a sparse matrix, until `densify` or more training. Predictions do not change."""
+        self._fitted()
+        self._sparsified = True
+        return self
+
+    def densify(self) -> Self:
+        """Make `coef_` an array again."""
+        self._fitted()
+        self._sparsified = False
+        return self
+
+    def to_sklearn(self) -> Any:
+        """A fitted `LogisticRegression` with the same predictions and probabilities, up to rounding.
+
+        It needs nothing of this package, and works wherever scikit-learn's linear models do, as in ONNX.
+        """
+        from sklearn.linear_model import LogisticRegression
+
+        model, plain = self._model(), LogisticRegression(fit_intercept=self.fit_intercept)
+        if model.slope == 0:
+            raise ValueError(calibration.UNCALIBRATED)
+        plain.coef_, plain.intercept_ = (
+            np.multiply(model.coef, model.slope, order="C"),
+            model.intercept * model.slope,
+        )
+        plain.classes_, plain.n_features_in_ = model.classes.copy(), model.n_features
+        plain.n_iter_ = np.array([self.n_iter_], np.int32)
+        if hasattr(self, "feature_names_in_"):
+            plain.feature_names_in_ = self.feature_names_in_.copy()
+        return plain
+
     @property
-    def coef_(self) -> NDArray[np.float64]:
-        return self._model().coef
+    def coef_(self) -> Any:
+        if "coef_" in self._assigned:
+            return self._assigned["coef_"]
+        return self._model().sparse_coef() if self._sparsified else self._model().coef.view(ReadOnly)
 
     @coef_.setter
-    def coef_(self, coef: ArrayLike) -> None:
-        self._assign(coef, self.intercept_)
+    def coef_(self, coef: Any) -> None:
+        self._assign("coef_", coef.toarray() if sparse.is_sparse(coef) else coef)
+        self._sparsified = sparse.is_sparse(coef)
 
     @property
-    def intercept_(self) -> NDArray[np.float64]:
-        return self._model().intercept
+    def intercept_(self) -> Any:
+        if "intercept_" in self._assigned:
+            return self._assigned["intercept_"]
+        return self._model().intercept.view(ReadOnly)
 
     @intercept_.setter
     def intercept_(self, intercept: ArrayLike) -> None:
-        self._assign(self.coef_, intercept)
+        self._assign("intercept_", intercept)
+
+    @property
+    def classes_(self) -> Any:
+        return self._assigned["classes_"] if "classes_" in self._assigned else self._fitted().state.classes
+
+    @classes_.setter
+    def classes_(self, classes: ArrayLike) -> None:
+        self._assign("classes_", labels.listed_classes(classes, "classes_"))
+
+    @property
+    def t_(self) -> float:
+        return float(self._fitted().state.weights.scalars["clock"]["visits"] + 1)
 
     def _model(self) -> Model:
         fit: Fit | Stream = self._fitted()
         return fit.model
 
-    def _assign(self, coef: object, intercept: object) -> None:
-        state = self._fitted().state.with_weights(coef, intercept)
-        self._change(lambda: Fit(state, state.model(final=True), replace(self._history(), converged=False)))
+    def _slope(self) -> float:
+        return self._fitted().state.weights.slope  # type: ignore[no-any-return]
+
+    def _assign(self, name: str, value: Any) -> None:
+        """Change a fitted model, or make one once there are `coef_`, `intercept_` and `classes_`."""
+        if name != "classes_":
+            value = arrays.finite_floats(arrays.real_array(value, name), name, order="K").copy()
+        given, sparsified = {**self._assigned, name: value}, self._sparsified
+        if self._fit is None and len(given) < 3:
+            self._assigned = given
+            return
+        if self._fit is None:
+            coef = given["coef_"]
+            state, history = (
+                TrainingState.blank(given["classes_"], coef.shape[-1] if coef.ndim else 1),
+                History(),
+            )
+        else:
+            state, history = self._fit.state, replace(self._fit.history, converged=False)
+        if given.keys() != {"classes_"}:
+            state = state.with_weights(given.get("coef_"), given.get("intercept_"), ("coef_", "intercept_"))
+        elif len(value) == len(state.classes):
+            state = replace(state.copy(), classes=value)
+        else:
+            raise ValueError(f"classes_ must have {len(state.classes)} labels, not {len(value)}")
+        self._change(lambda: Fit(state, state.model(final=True), history))
+        self._sparsified = sparsified
+
+    def _adopt(self, fit: Fit | Stream) -> None:
+        super()._adopt(fit)
+        for name in "_assigned", "_sparsified":
+            self.__dict__.pop(name, None)
 
     def _options(self) -> Options:
         super()._options()
@@ -255,6 +368,7 @@ class PerceptronClassifier(Classifier):
             learner, _ = state.pop("_learner", None), state.pop("_is_named", None)
             state["_fit"] = learner and ({"learner": learner}, 1)
         super().__setstate__(state)
+        self.__dict__.update({name: state[name] for name in state.keys() & {"_sparsified"}})
 
 
 def _first_classes(classes: object) -> NDArray[Any]:
@@ -269,6 +383,6 @@ def _check_same_classes(classes: object, known: NDArray[Any]) -> None:
     listed = classes.tolist() if type(classes) is np.ndarray else classes
     # Streams often repeat the same list at every call, and encoding it would cost more than a row.
     if (type(listed) is not list or listed != known.tolist()) and (
-        _first_classes(classes).tolist() != known.tolist()
+        set(_first_classes(classes).tolist()) != set(known.tolist())
     ):
         raise ValueError(f"classes={classes!r} is not the same as on the first call: {known.tolist()}")

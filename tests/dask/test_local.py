@@ -13,6 +13,7 @@ import scipy.sparse
 from sklearn.base import clone
 from sklearn.datasets import load_digits, load_iris
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import log_loss
 
 import cperceptron
 from cperceptron.dask import DaskPerceptronClassifier, grouping, rounds
@@ -142,7 +143,7 @@ def test_large_data_is_read_again_each_round_with_the_same_result(monkeypatch):
     reads.clear()
     monkeypatch.setattr(rounds, "MOST_HELD_BYTES", X.nbytes - 1)
     assert_same(fit(counted, y), held)
-    assert len(reads) == (1 + 4) * len(CHUNKS) + 2  # and the first partition, for `converged_`
+    assert len(reads) == (1 + 4) * len(CHUNKS) + 2 + 4  # and a few, for `converged_` and calibration
 
 
 def test_each_parquet_file_is_a_partition_whatever_columns_are_used(tmp_path):
@@ -464,3 +465,51 @@ def test_scores_of_numbered_classes_can_be_written_to_parquet(tmp_path):
     written = pd.read_parquet(tmp_path)
     assert list(written.columns) == ["0", "1", "2"]
     np.testing.assert_array_equal(written, model.decision_function(features.compute()))
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_probabilities_are_lazy_and_about_as_good_as_on_one_machine(n_classes):
+    X, y = make(n_classes, 6000)
+    frame = frame_of(X, y)
+    for lazy, labels in (cut(X, 1000), y), (frame.drop(columns="label"), frame["label"]):
+        model, rows = fit(lazy, labels, max_iter=1000), lazy.compute()
+        for method in "predict_proba", "predict_log_proba":
+            np.testing.assert_array_equal(
+                getattr(model, method)(lazy).compute(), getattr(model, method)(rows)
+            )
+        alone = log_loss(y, PerceptronClassifier().fit(X, y).predict_proba(X))
+        assert log_loss(y, model.predict_proba(rows)) < 1.03 * alone
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"keep": "last"}, {"margin": 0}, {"margin": 0, "keep": "last"}], ids=str
+)
+@pytest.mark.parametrize("penalty", ["l1", "l2", "elasticnet"])
+def test_penalties(penalty, options):
+    X, y = make(3, 6000)
+    X = np.c_[X, np.random.default_rng(1).normal(size=(6000, 20))]
+    free, model = (
+        fit(cut(X, 1500), y, max_iter=9, penalty=p, alpha=0.02, l1_ratio=0.7, **options)
+        for p in (None, penalty)
+    )
+    assert np.abs(model.coef_).sum() < 0.8 * np.abs(free.coef_).sum()
+    assert (np.mean(model.coef_[:, 5:] == 0) > 0.9) == (penalty != "l2")
+    assert "margin" in options or model.score(X, y) > free.score(X, y) - 0.03
+
+
+def test_initial_weights():
+    X, y = make()
+    good = PerceptronClassifier(margin=0).fit(X, y)
+    model = DaskPerceptronClassifier(margin=0, eta0=1e-9, max_iter=1)
+    model.fit(cut(X), y, coef_init=good.coef_, intercept_init=good.intercept_)
+    np.testing.assert_allclose(model.coef_, good.coef_, atol=1e-6)
+
+
+def test_wide_sparse_chunks_send_only_the_weights_that_are_used():
+    X, y = make()
+    X[abs(X) < 0.3] = 0
+    narrow = scipy.sparse.csr_array(X)
+    wide = scipy.sparse.csr_array((narrow.data, narrow.indices * 200_000, narrow.indptr), (ROWS, 2**20))
+    model, expected = fit(cut(wide), y, warm_start=True).fit(cut(wide), y), fit(cut(narrow), y, max_iter=8)
+    np.testing.assert_array_equal(model.decision_function(cut(wide)).compute(), expected.decision_function(X))
+    assert len(pickle.dumps(model)) < 10_000

@@ -14,8 +14,8 @@ import pytest
 import scipy.sparse
 from distributed import Client, LocalCluster
 
-from cperceptron._linear import weights
 from cperceptron._linear.options import Options
+from cperceptron._linear.state import TrainingState
 from cperceptron.dask import DaskPerceptronClassifier, partitions
 
 RNG = np.random.default_rng(0)
@@ -115,9 +115,11 @@ def test_a_bad_value_on_a_worker_is_the_usual_error(client):
 
 def test_a_shard_trains_alike_after_it_is_spilled():
     options = Options(early_stopping=True, class_weight={0: 2.0})
-    shard = partitions.Shard(np.arange(3), options, 7, 1, partitions.read(0, (X, Y, X[:, 0] ** 2)))
-    start = weights.zeros(8, 3)
-    spilled, held = pickle.loads(pickle.dumps(shard)).train(start, None, 5), shard.train(start, None, 5)
+    shard = partitions.Shard(
+        partitions.Plan(np.arange(3), options, 7), 1, partitions.read(0, (X, Y, X[:, 0] ** 2))
+    )
+    start = TrainingState.blank(np.arange(3), 8).weights
+    spilled, held = pickle.loads(pickle.dumps(shard)).train(start, 5), shard.train(start, 5)
     assert held.epoch[0] > 0 and pickle.dumps(spilled) == pickle.dumps(held)
 
 

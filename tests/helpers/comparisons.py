@@ -98,8 +98,12 @@ def starting_from(vectors, **options):
 def reference_for(model, vectors):
     """The plain classifier with this one's rule."""
     scale = model.margin > 0 if model.scale == "auto" else model.scale
-    joint = model.multiclass == "joint"
-    return reference.Classifier(vectors, model.eta0, model.margin, scale, joint, model.fit_intercept)
+    joint, averages = model.multiclass == "joint", model.keep in ("auto", "average")
+    share = {"l1": 1, "l2": 0, "elasticnet": model.l1_ratio, None: 0}[model.penalty]
+    l1, l2 = (part * model.alpha * bool(model.penalty) for part in (share, 1 - share))
+    return reference.Classifier(
+        vectors, model.eta0, model.margin, scale, joint, model.fit_intercept, l1, l2, averages
+    )
 
 
 def check_classifier(X, y, stored=None, weights=None, start=None, **options):
@@ -114,10 +118,10 @@ def check_classifier(X, y, stored=None, weights=None, start=None, **options):
     rows, labels, kept = X[every > 0].tolist(), y[every > 0].tolist(), every[every > 0]
     rng = model.shuffle and np.random.default_rng(model.random_state)
     plain = reference_for(model, start.tolist())
-    plain.visits = int(warm)
     plain.prime(rows)
     run = plain.epochs(rows, labels, kept.tolist(), rng, forgets=warm and model.keep == "auto")
-    lasts, means, updates, mistakes = zip(*until_no_update(run, model.max_iter, 2), strict=True)
+    epochs = islice(run, model.max_iter) if model.penalty else until_no_update(run, model.max_iter, 2)
+    lasts, means, updates, mistakes = zip(*epochs, strict=True)
 
     def wrong(vectors):
         return kept[reference.errors(vectors, rows, labels)].sum()

@@ -67,10 +67,12 @@ def judge(scores, label, threshold, joint):
 class Classifier:
     """The classifier's training state, and a visit to one row."""
 
-    def __init__(self, vectors, rate, margin, scale, joint, intercept):
+    def __init__(self, vectors, rate, margin, scale, joint, intercept, l1=0.0, l2=0.0, averages=True):
         self.rate, self.margin, self.joint, self.intercept = rate, margin, joint, intercept
         self.scaler = Scaler(scale, intercept) if scale or margin else None
         self.last, self.visits = [list(vector) for vector in vectors], 0
+        self.l1, self.l2, self.averages = l1, l2, averages
+        self.growth, self.threshold = 1.0, 0.0  # The weights are soft(last, threshold) / growth.
         self.restart_average()
 
     def prime(self, rows):
@@ -78,44 +80,113 @@ class Classifier:
         if self.scaler and self.scaler.scales and any(map(any, self.last)):
             for row in rows:
                 self.scaler.sample(row)
-            self.scaler.conclude(len(rows))
+            self.scaler.conclude(max(len(rows), 4096))
 
     def restart_average(self):
-        self.sums, self.total, self.evidence = [[0.0] * len(vector) for vector in self.last], 0.0, 0
+        self.sums, self.evidence = [[0.0] * len(vector) for vector in self.last], 0
+        self.total = self.span = self.threshold_sum = 0.0
+
+    @property
+    def scales(self):
+        return bool(self.scaler and self.scaler.scales)
+
+    def split(self, vector, threshold):
+        """The parts of the weights beyond an L1 threshold, and pairs of the part within it and a centre."""
+        limits = [
+            threshold * (self.scaler.column(j).inverse_scale if self.scales else 1)
+            for j in range(len(vector) - 1)
+        ]
+        within = [max(min(w, limit), -limit) for w, limit in zip(vector, limits, strict=False)]
+        columns = self.scaler.columns if self.scaler else {}
+        centred = [j for j in columns if columns[j].centre]
+        beyond = [w - part for w, part in zip(vector, within, strict=False)]
+        return beyond, [within[j] for j in centred], [columns[j].centre for j in centred]
+
+    def thresholded(self, vector, threshold):
+        if not threshold:
+            return vector
+        beyond, within, centres = self.split(vector, threshold)
+        return [*beyond, vector[-1] + dot(within, centres)]
+
+    def current(self):
+        vectors = [[w / self.growth for w in vector] for vector in self.last]
+        return [self.thresholded(vector, self.threshold / self.growth) for vector in vectors]
 
     def mean(self):
-        pairs = zip(self.last, self.sums, strict=True)
-        return [
-            [w - u / self.total if self.total else w for w, u in zip(*pair, strict=True)] for pair in pairs
-        ]
+        if not self.total:
+            return self.current()
+        share, threshold = self.span / self.total, self.threshold_sum / self.total
+        pairs = [zip(last, sums, strict=True) for last, sums in zip(self.last, self.sums, strict=True)]
+        return [self.thresholded([w * share - u / self.total for w, u in pair], threshold) for pair in pairs]
+
+    def score(self, vector, x):
+        if not self.l1:
+            return score(vector, x)
+        beyond, within, centres = self.split(vector, self.threshold)
+        return score([*within, score([*beyond, vector[-1]], x)], centres)
+
+    def decay(self):
+        """What a visit multiplies the growth by, and cuts from each weight."""
+        step = self.rate * self.scaler.gain if self.scaler else self.rate
+        return 1 / max(1 - self.l2 * step, 2.0**-10 if self.averages else 2.0**-60), self.l1 * step
 
     def visit(self, x, label, weight=1.0, forgets=False):
         """Returns whether it made an update, and whether the row was a mistake."""
         scaler, step = self.scaler, self.rate * weight
-        threshold = self.margin * step * scaler.unit if scaler else 0
-        signs, mistake = judge([score(vector, x) for vector in self.last], label, threshold, self.joint)
+        threshold = self.margin * step * scaler.unit * self.growth if scaler else 0
+        signs, mistake = judge([self.score(vector, x) for vector in self.last], label, threshold, self.joint)
         tested = forgets and self.visits % (4 if self.evidence else 32) == 0 and self.total >= 256
         if tested:
             wrong = self.average_is_wrong(x, label)
             change = 32 * (wrong and not mistake) - 64 * (mistake and not wrong) - 1
             self.evidence = max(self.evidence + change, 0)
         if signs:
-            direction = scaler.direction(x, self.last + self.sums) if scaler else [*x, float(self.intercept)]
-        for c, sign in signs.items():
-            signed = sign * step * (scaler.gain if scaler else 1)
-            self.last[c] = moved(self.last[c], signed, direction)
-            self.sums[c] = moved(self.sums[c], self.total * signed, direction)
+            self.update(x, {c: sign * step for c, sign in signs.items()})
+        if self.l1 or self.l2:
+            self.penalise()
         if tested and self.evidence >= 512:
             self.restart_average()
-        self.visits += 1
-        self.total += scaler.visit_weight if scaler else 1
+        share = scaler.visit_weight if scaler else 1
+        self.visits, self.total, self.span = (
+            self.visits + 1,
+            self.total + share,
+            self.span + share / self.growth,
+        )
+        self.threshold_sum += share / self.growth * self.threshold
         return bool(signs), mistake
+
+    def update(self, x, steps):
+        scaler = self.scaler
+        direction = scaler.direction(x, self.last + self.sums) if scaler else [*x, float(self.intercept)]
+        rise, _ = self.decay()
+        gain = (scaler.gain if scaler else 1) * (self.growth * rise)
+        if not self.scales:  # The intercept is spared, and `penalise` multiplies it by the rise.
+            direction[-1] /= rise
+        for c, step in steps.items():
+            self.last[c] = moved(self.last[c], step * gain, direction)
+            self.sums[c] = moved(self.sums[c], self.span * (step * gain), direction)
+
+    def penalise(self):
+        rise, cut = self.decay()
+        if self.l2 and not self.scales:
+            for last, sums in zip(self.last, self.sums, strict=True):
+                before, last[-1] = last[-1], last[-1] * rise
+                sums[-1] += self.span * (last[-1] - before)
+        self.growth *= rise
+        self.threshold += cut * self.growth
+        if self.growth > (2.0**16 if self.averages else 2.0**100):
+            for last, sums in zip(self.last, self.sums, strict=True):
+                for j, value in enumerate(last):
+                    last[j] = value / self.growth + 0.0
+                    sums[j] = last[j] * self.total - (value * self.span - sums[j])
+            self.growth, self.threshold, self.span = 1.0, self.threshold / self.growth, self.total
 
     def average_is_wrong(self, x, label):
         scores = []  # times the total
         for last, sums in zip(self.last, self.sums, strict=True):
-            *w, b = [w * self.total - u for w, u in zip(last, sums, strict=True)]
-            scores.append(dot([b, *w], [1.0, *x]))
+            vector = [w * self.span - u for w, u in zip(last, sums, strict=True)]
+            beyond, within, centres = self.split(vector, self.threshold_sum)
+            scores.append(dot([vector[-1], *beyond, *within], [1.0, *x, *centres]))
         return judge(scores, label, 0, True)[1]
 
     def epochs(self, X, y, weights, rng=None, forgets=False):
@@ -127,4 +198,4 @@ class Classifier:
             updates, mistakes = zip(
                 *[self.visit(X[i], y[i], weights[i], forgets) for i in order], strict=True
             )
-            yield [list(vector) for vector in self.last], self.mean(), sum(updates), sum(mistakes)
+            yield self.current(), self.mean(), sum(updates), sum(mistakes)

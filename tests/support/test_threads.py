@@ -101,3 +101,8 @@ def test_one_model_in_several_threads_stays_usable():
         list(pool.map(use, range(90)))
     assert set(successes) == set(calls)
     assert_same(state(model.fit(*data[1])), state(PerceptronClassifier(max_iter=2).fit(*data[1])))
+
+
+def test_a_cpu_quota_that_joblib_sees_is_followed(eager_threads, monkeypatch):
+    monkeypatch.setattr(pytest.importorskip("joblib"), "cpu_count", lambda: 3)
+    assert (threads.count(None), threads.count(-1), threads.count(-2), threads.count(9)) == (3, 3, 2, 3)
