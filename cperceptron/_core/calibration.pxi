@@ -45,7 +45,9 @@ cdef double spread(const double* scores, Py_ssize_t classes) noexcept nogil:
     return fabs(high - low) if classes > 1 else fabs(scores[0])
 
 
-def fit_slope(const double[:, ::1] scores, const int32_t[::1] labels, const double[::1] weights, double smoothed):
+def fit_slope(
+    const double[:, ::1] scores, const int32_t[::1] labels, const double[::1] weights, double smoothed
+):
     """The best slope for these scores, by Newton's method. Labels must be class numbers."""
     cdef Py_ssize_t i, rows = scores.shape[0], classes = scores.shape[1]
     cdef double first, second, weight, change, slope, typical = 0

@@ -29,7 +29,9 @@ cdef inline void add_kept_scores(
             at += last.class_step
 
 
-cdef bint kept_are_wrong(Running weights, const Scaling* s, Row row, int32_t label, double* scores) noexcept nogil:
+cdef bint kept_are_wrong(
+    Running weights, const Scaling* s, Row row, int32_t label, double* scores
+) noexcept nogil:
     """Score a row under the weights that would predict: the average if there is one, or else the last."""
     cdef bint averages = weights.sums.w and weights.clock.total > 0, wrong = False
     cdef double threshold = weights.penalty.threshold_sum if averages else weights.penalty.threshold
@@ -42,7 +44,10 @@ cdef bint kept_are_wrong(Running weights, const Scaling* s, Row row, int32_t lab
         limits.excess = False
         add_kept_scores(&weights, centres_as_row(s), averages, &limits, scores)
     for c in range(classes):
-        wrong |= not ((2 * label - 1) * scores[0] > 0 if classes == 1 else c == label or scores[label] > scores[c])
+        if classes == 1:
+            wrong = not (2 * label - 1) * scores[0] > 0
+        elif c != label:
+            wrong |= not scores[label] > scores[c]
     for c in range(classes):
         scores[c] /= weights.clock.total if averages else weights.penalty.growth
     return wrong

@@ -58,6 +58,7 @@ class Scaler:
     intercept: bool
     sampling: dict[str, float]
     columns: NDArray[np.float64]
+    numbers: NDArray[np.int64]
     def __init__(
         self,
         features: int,

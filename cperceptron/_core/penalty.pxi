@@ -130,7 +130,8 @@ cdef double sum_at_zero(double size, double owed_at_fold, Decay decay) noexcept 
         i += 1
     while i >= 0:
         if threshold + growth * thresholds[i] < size:
-            threshold, growth, visits = threshold + growth * thresholds[i], growth * rises[i], visits + ldexp(1, i)
+            threshold += growth * thresholds[i]
+            growth, visits = growth * rises[i], visits + ldexp(1, i)
         i -= 1
     growth *= decay.rise
     return owed_at_fold + (visits + 1) * decay.cut + (size - (threshold + decay.cut * growth)) / growth

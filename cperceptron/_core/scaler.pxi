@@ -336,6 +336,10 @@ cdef class Scaler:
         shape = self.scaling.n_columns, sizeof(Column) // sizeof(double)
         return np.ndarray(shape, np.float64, self.memory, start)
 
+    @property
+    def numbers(self):
+        return self.columns[:, 0].astype(np.int64)
+
     def __reduce__(self):
         s = self
         return rebuilt, ("Scaler", s.scaling.features, s.scales, s.intercept, s.sampling, s.columns)
@@ -351,8 +355,8 @@ cdef class Scaler:
 
     def centres(self):
         """The numbers of the centred columns, and their centres."""
-        centred = self.columns[self.columns[:, 1] != 0]
-        return centred[:, 0].astype(np.intp), centred[:, 1]
+        centres = self.columns[:, 1]
+        return self.numbers[centres != 0], centres[centres != 0]
 
     def inverse_scales(self, columns=None):
         cdef Py_ssize_t start = <char*>self.scaling.inverse_scales - <char*>address(self.memory)

@@ -73,7 +73,9 @@ cdef inline void score_tile(
         limit = limit_of(limits, column(rows[0], k)) if limits else 0
         for r in range(height):
             for v in range(width):
-                part = limited_lanes(load64(w + v * LANES), limits, limit) if limits else load64(w + v * LANES)
+                part = load64(w + v * LANES)
+                if limits:
+                    part = limited_lanes(part, limits, limit)
                 sums[r][v] += part * splat(rows[r].values[k])
     for r in range(height):
         for v in range(width):

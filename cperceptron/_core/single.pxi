@@ -106,7 +106,8 @@ def learn_one(Rule rule not None, RunningWeights weights not None, dict numbers 
     if not 0 <= label < max(t.weights.last.classes, 2) or not open_row(X, 2, features, &view, &span):
         return None
     safe = not work(&scanned, &span)
-    safe &= weights.cannot_overflow(1, t.rule.rate, scanned.largest, weights.scaler is None and not t.rule.extras.penalised)
+    cdef bint plain = weights.scaler is None and not t.rule.extras.penalised
+    safe &= weights.cannot_overflow(1, t.rule.rate, scanned.largest, plain)
     if safe:
         t.largest, t.labels, t.scores = scanned.largest, &label, scores
         work(&t, &span)

@@ -69,7 +69,7 @@ cdef class RunningWeights:
     def placed(self, places, Py_ssize_t features):
         """A copy with that many features, in which each of the first ones has moved to its place."""
         sums = self.sums and self.sums.placed(places, features)
-        scaler = self.scaler and self.scaler.renumbered(places[self.scaler.columns[:, 0].astype(np.intp)], features)
+        scaler = self.scaler and self.scaler.renumbered(places[self.scaler.numbers], features)
         return self.holding(self.last.placed(places, features), sums, scaler)
 
     def recounted(self):
@@ -84,7 +84,10 @@ cdef class RunningWeights:
     def with_calibration(self, double slope, double early_error, double recent_error, double rows):
         """Calibrated by a fit on so many rows. A stream goes on from there."""
         cdef RunningWeights other = self.holding(self.last, self.sums, self.scaler)
-        other.scalars.calibration = Calibration(slope, 16, min(rows, 256), rows, early_error, 4, recent_error, 1)
+        other.scalars.calibration = Calibration(
+            slope=slope, curvature=16, rows=min(rows, 256), mistakes=rows, early_error=early_error,
+            early_weight=4, recent_error=recent_error, row_weight=1,
+        )
         return other
 
     def with_weights(self, Weights last not None):
@@ -154,7 +157,8 @@ cdef class RunningWeights:
             centred, centres = self.scaler.centres()
             if len(centred):
                 cut = threshold * self.scaler.inverse_scales(centred)
-                b = b + (self.unthresholded(average, centred).w.clip(-cut, cut) * centres).cumsum(axis=1)[:, -1]
+                within = self.unthresholded(average, centred).w.clip(-cut, cut)
+                b = b + (within * centres).cumsum(axis=1)[:, -1]  # in order, unlike `sum`
         return weights.zeros_like().assign(weights.w - weights.w.clip(-limits, limits), b)
 
     cdef Weights unthresholded(self, bint average, columns):
@@ -164,7 +168,8 @@ cdef class RunningWeights:
         if columns is not None:
             part = self.holding(self.last.select(columns), self.sums and self.sums.select(columns), None)
         if not average:
-            return part.last if self.scalars.penalty.growth == 1 else part.last.divided(self.scalars.penalty.growth)
+            growth = self.scalars.penalty.growth
+            return part.last if growth == 1 else part.last.divided(growth)
         mean = part.last.zeros_like()
         part.load(&weights)
         with nogil:
@@ -185,7 +190,8 @@ cdef class RunningWeights:
         for part, share in zip(parts, shares):
             mixed.scalars.clock.visits += part.scalars.clock.visits
             penalty.threshold += share * part.scalars.penalty.threshold / part.scalars.penalty.growth
-            penalty.threshold_sum += share * part.scalars.penalty.threshold_sum / max(part.scalars.clock.total, 1)
+            if part.sums is not None:
+                penalty.threshold_sum += share * part.scalars.penalty.threshold_sum / part.scalars.clock.total
         return mixed
 
     def branch(self):

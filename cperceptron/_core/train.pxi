@@ -32,7 +32,9 @@ cdef inline size_t look_ahead(
     return <size_t>row.values
 
 
-cdef inline bint test_kept_weights(Training* t, Row row, int32_t label, double weight, bint* wrong) noexcept nogil:
+cdef inline bint test_kept_weights(
+    Training* t, Row row, int32_t label, double weight, bint* wrong
+) noexcept nogil:
     """Before some visits, try the weights that would predict. Returns whether that bears on drift."""
     cdef int64_t visits = t.weights.clock.visits
     cdef bint tested = t.rule.extras.forgets and is_tested(&t.weights.clock)

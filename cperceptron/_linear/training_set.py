@@ -75,7 +75,7 @@ class TrainingSet:
         order, step = self.judged.order, max(self.judged.count // count, 1)
         # An odd step, since rows often take turns by class.
         chosen = (
-            np.arange(0, self.judged.count, step | 1, np.uint32)
+            np.arange(0, self.judged.count, step | 1, dtype=np.uint32)
             if order is None
             else order[:: step | 1].copy()
         )

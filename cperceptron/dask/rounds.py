@@ -117,8 +117,7 @@ def fit(
         shards = shards.persist()
     if scaler is not None:
         if state.columns is not None:
-            seen = scaler.columns[:, 0].astype(np.int64)
-            scaler = scaler.renumbered(state.columns.slots(seen, n_slots), n_slots)
+            scaler = scaler.renumbered(state.columns.slots(scaler.numbers, n_slots), n_slots)
         earlier = state.weights.scaler
         scaler.conclude(max(earlier.sampling["updates"] if earlier else 0, _FIRST_UPDATES))
     state = replace(state, weights=state.weights.with_scaler(scaler))

@@ -62,7 +62,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """
         if type(self).decision_function is not Classifier.decision_function:
             scores = self.decision_function(X)
-            return self.classes_[(scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)]  # type: ignore[no-any-return]
+            return self.classes_[(scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)]
         return self._model_for(X).predict(X, self.n_jobs)  # type: ignore[no-any-return]
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
