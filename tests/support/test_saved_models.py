@@ -207,7 +207,7 @@ def test_a_classifier_of_format_1(name, round_trip):
     # It trains on from its weights and their average: 21 visits, against one more.
     assert 0 < np.abs(weights_of(stored.partial_fit(X[:1], NAMES[:1])) - WEIGHTS_OF_FORMAT_1).max() < 0.02
     labels = np.where(X["sweet"] > 0, "kiwi", "fig")
-    assert stored.set_params(max_iter=200).fit(X, labels).score(X, labels) == 1
+    assert stored.set_params(max_iter=200, keep="auto").fit(X, labels).score(X, labels) == 1
 
 
 def test_a_classifier_of_format_2():
