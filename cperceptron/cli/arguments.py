@@ -100,6 +100,7 @@ def add_predict(parser: argparse.ArgumentParser) -> None:
     add("file", metavar="FILE", help=_FILE)
     add("--out", metavar="FILE", default="-", help="where to write the CSV (default: standard output)")
     add("--scores", action="store_true", help="add each row's scores")
+    add("--probabilities", action="store_true", help="add each class's probability")
     add("--copy", metavar="COLUMN", action="append", default=[], help="carry this column into the output")
     add("--missing", metavar="WORD", action="append", default=[], help="one more word for a missing value")
     _add_reading(parser)

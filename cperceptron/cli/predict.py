@@ -38,7 +38,9 @@ def run(args: argparse.Namespace) -> int:
         if args.copy and not table:
             raise ValueError("`copy` is for tables, and this is svmlight")
         copy = {(at := table.position(name, "copy")): table.names[at] for name in args.copy} if table else {}
-        batches = predict_batches(model, source, evaluation, scores=args.scores, copy=[*copy])
+        batches = predict_batches(
+            model, source, evaluation, scores=args.scores, probabilities=args.probabilities, copy=[*copy]
+        )
         header = [*copy.values(), *_names(model.spellings, args)]
         _write(out, header, model.spellings, batches, table.first_row if table else None)
         out.flush()
@@ -65,7 +67,8 @@ def load_table_model(path: str) -> TableModel:
 
 def _names(labels: list[str], args: argparse.Namespace) -> list[str]:
     scores = ["score"] if len(labels) == 2 else [f"score_{label}" for label in labels]
-    return ["prediction", *scores * args.scores]
+    probabilities = [f"probability_{label}" for label in labels]
+    return ["prediction", *scores * args.scores, *probabilities * args.probabilities]
 
 
 def _write(
@@ -77,7 +80,7 @@ def _write(
     for batch in batches:
         fields = [_fields(column.text()) for column in batch.copied]
         fields.append(written_labels.take(arrow.from_numpy(batch.predicted)))
-        for values in [batch.scores]:
+        for values in batch.scores, batch.probabilities:
             if values is not None:
                 fields += [arrow.from_numpy(x).cast(pa.string()) for x in values.reshape(len(values), -1).T]
         lines = pc.binary_join_element_wise(*fields, arrow.strings([","])[0]).to_pylist()

@@ -158,6 +158,23 @@ class TableModel:
         """
         return self.classes.take(self._apply(self._linear.predict, table))
 
+    def predict_proba(self, table: Any) -> NDArray[np.float64]:
+        """Give each row's probability of each of `classes`.
+
+        Parameters
+        ----------
+        table : data frame, dict or array-like
+            As for `predict`.
+
+        Examples
+        --------
+        >>> from cperceptron.table import train
+        >>> model = train({"grams": [150, 5], "fruit": ["apple", "cherry"]})
+        >>> model.predict_proba([6]) > 0.5
+        array([[False,  True]])
+        """
+        return self._apply(self._linear.predict_proba, table)
+
     def decision_function(self, table: Any) -> NDArray[np.float64]:
         """Give one score a row for two classes, where above zero means the second; otherwise one a class.
 

@@ -29,6 +29,7 @@ _SCORES_AT_ONCE = 2**20
 class Batch:
     predicted: NDArray[Any]  # positions in the model's classes
     scores: NDArray[np.float64] | None
+    probabilities: NDArray[np.float64] | None
     copied: list[Column]
     rows: NDArray[np.int64] | None  # their numbers in a file's table
 
@@ -67,6 +68,7 @@ def predict_batches(
     evaluation: Evaluation,
     *,
     scores: bool = False,
+    probabilities: bool = False,
     copy: Sequence[int] = (),
     n_jobs: int | None = None,
 ) -> Iterator[Batch]:
@@ -86,6 +88,7 @@ def predict_batches(
             yield Batch(
                 predicted,
                 linear.decision_function(features, n_jobs) if scores else None,
+                linear.predict_proba(features, n_jobs) if probabilities else None,
                 [column[part] for column in copied],
                 None if rows is None else rows[part],
             )

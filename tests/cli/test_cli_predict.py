@@ -2,11 +2,15 @@
 
 import csv
 import io
+from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import cperceptron
 from cperceptron.table import predicting
 from cperceptron.table.read import delimited
 
@@ -86,3 +90,30 @@ def test_a_model_of_text_takes_a_text_on_each_line(shell, content, expected):
     result = shell.predict(content)
     assert result.out.splitlines()[1:] == expected
     assert ("accuracy" in result.err) == ("fine" in content)
+
+
+@pytest.mark.parametrize("labels", ["ab", "abc"])
+def test_probabilities(shell, labels):
+    rng = np.random.default_rng(0)
+    y = rng.integers(len(labels), size=300)
+    x = rng.normal(y, 0.8)
+    shell.train([["x", "y"], *zip(x, np.array([*labels])[y], strict=True)])
+    out = shell.predict([["x"], *zip(x)], "--probabilities", "--scores").out
+    written = pd.read_csv(io.StringIO(out), float_precision="round_trip")
+    probabilities = written[[f"probability_{label}" for label in labels]].to_numpy()
+    model = cperceptron.load("model.npz")
+    np.testing.assert_array_equal(probabilities, model.predict_proba(x))
+    np.testing.assert_array_equal(written.filter(like="score").squeeze(), model.decision_function(x))
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+    assert written["prediction"].tolist() == model.classes[probabilities.argmax(axis=1)].tolist()
+    assert probabilities.max(axis=1).mean() == pytest.approx(
+        (probabilities.argmax(axis=1) == y).mean(), abs=0.1
+    )
+
+
+def test_a_model_of_the_first_release_has_weights_but_no_probabilities(shell):
+    stored = Path(__file__).parents[1] / "table"
+    result = shell.run("predict", stored / "fruit.npz", stored / "fruit.csv", "--probabilities")
+    assert (result.status, result.out) == (1, "")
+    assert "probabilit" in result.err
+    assert "colour = yellow" in shell.run("explain", stored / "fruit.npz", "--class", "banana").out
