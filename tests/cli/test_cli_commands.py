@@ -31,6 +31,11 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and termina
         ("--multiclass ovr --keep last --margin 0", {"multiclass": "ovr", "keep": "last", "margin": 0}),
         ("--max-iter 9 --tol none --eta0 0.5", {"max_iter": 9, "tol": None, "eta0": 0.5}),
         ("--no-shuffle --no-intercept --jobs 1", {"shuffle": False, "fit_intercept": False}),
+        ("--penalty l2 --no-scale", {"penalty": "l2", "scale": False}),
+        (
+            "--penalty elasticnet --alpha 0.01 --l1-ratio 0.5",
+            {"penalty": "elasticnet", "alpha": 0.01, "l1_ratio": 0.5},
+        ),
         ("--seed 3 --class-weight balanced", {"random_state": 3, "class_weight": "balanced"}),
         (
             "--early-stopping --validation-fraction 0.2 --n-iter-no-change 2",
