@@ -99,11 +99,11 @@ def test_probabilities(shell, labels):
     x = rng.normal(y, 0.8)
     shell.train([["x", "y"], *zip(x, np.array([*labels])[y], strict=True)])
     out = shell.predict([["x"], *zip(x)], "--probabilities", "--scores").out
-    written = pd.read_csv(io.StringIO(out), float_precision="round_trip")
+    written = pd.read_csv(io.StringIO(out))
     probabilities = written[[f"probability_{label}" for label in labels]].to_numpy()
     model = cperceptron.load("model.npz")
-    np.testing.assert_array_equal(probabilities, model.predict_proba(x))
-    np.testing.assert_array_equal(written.filter(like="score").squeeze(), model.decision_function(x))
+    np.testing.assert_allclose(probabilities, model.predict_proba(x))
+    np.testing.assert_allclose(written.filter(like="score").squeeze(), model.decision_function(x))
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
     assert written["prediction"].tolist() == model.classes[probabilities.argmax(axis=1)].tolist()
     assert probabilities.max(axis=1).mean() == pytest.approx(

@@ -210,7 +210,7 @@ def test_header_or_data(shell, content, label, rows):
         ("a,b,y\n1,2,a\n#N/A,3\n2,1,b\n3,1,b\n", "row 3 has 2 cells"),
         (b"PK\3\4 sheet", "workbook"),
         (bytes(range(256)) * 9, "not text"),
-        (gzip.compress(b"1,a\n" * 999)[:-9], "compressed data is damaged"),
+        (gzip.compress(b"1,a\n" * 999, mtime=0)[:-9], "compressed data is damaged"),
         (b"PAR1\x15\0 cut short", "Parquet"),
         ("1," * 2**21 + "\n", "longer than the limit"),
     ],
