@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import signal
@@ -45,6 +47,7 @@ def _run(args: argparse.Namespace) -> int:
 
 def _configure_process() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary files are removed
+    atexit.register(gc.freeze)  # collecting the libraries' objects at exit takes a tenth of a short run
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Always with a buffer: without one (python -u), a write that is cut short raises nothing.
         how: dict[str, Any] = {"encoding": sys.stdout.encoding, "errors": "backslashreplace"}

@@ -3,10 +3,12 @@
 from pathlib import Path
 
 import pyarrow as pa
+import pytest
 
 import cperceptron
 
 
+@pytest.mark.filterwarnings("ignore:values that have no weight")
 def test_dates_durations_sentences_units_and_spellings_are_read_as_they_were():
     model = cperceptron.load(Path(__file__).with_name("kinds-format-1.npz"))
     table = {
