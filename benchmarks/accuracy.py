@@ -1,4 +1,4 @@
-"""Test accuracy and fit time, with default settings on every side."""
+"""Test accuracy and fit time, with default settings on every side. Only the peers get a scaler."""
 
 from functools import partial
 
@@ -17,7 +17,7 @@ MODELS = {
     "averaged SGDClassifier": partial(SGDClassifier, average=True, random_state=0),
     "LogisticRegression": LogisticRegression,
 }
-MEAN_TARGET, MOST_UNDER_PEER = 0.908, 0.005
+MOST_UNDER_PEER = 0.005
 FASHION_TARGET, FASHION_SPEEDUP = 0.84, 8
 
 
@@ -27,7 +27,7 @@ def run(args):
     scores = [_measure(args, table, name) for name in data.TWELVE if report.wanted(args, name)]
     if len(scores) == len(data.TWELVE):
         mean = {model: np.mean([score[model] for score in scores]) for model in MODELS}
-        outcome = report.verdict([f"{MEAN_TARGET:.1%}"] if mean[OURS] < MEAN_TARGET else [])
+        outcome = report.verdict(["the peers"] if mean[OURS] < max(mean.values()) else [])
         table.add(
             "Mean of twelve",
             *(f"{v:.2%}" for v in mean.values()),
@@ -46,7 +46,8 @@ def _measure(args, table, name, least_accuracy=0.0, least_speedup=1):
     splits = data.splits(name, args.data)
 
     def fit_all(make):
-        return [make().fit(split.X, split.y) for split in splits]
+        scaled = make is not PerceptronClassifier and name != "fashion-mnist"  # whose pixels are 0..1
+        return [(data.behind_scaler(make, s.X) if scaled else make()).fit(s.X, s.y) for s in splits]
 
     field = [Entry(model, partial(fit_all, make)) for model, make in MODELS.items()]
     timings = {entry.name: t for entry, t in entries.race(field, args.repeats, budget=0.5, least=1).items()}

@@ -1,4 +1,4 @@
-"""The public data sets. `splits(name, folder)` gives any of `TWELVE`, or "fashion-mnist", ready to fit."""
+"""The public data sets. `splits(name, folder)` gives any of `TWELVE`, or "fashion-mnist", unscaled."""
 
 import gzip
 import os
@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn import datasets
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 # The default is where Debian's dataset-fashion-mnist puts it.
@@ -47,19 +49,57 @@ class Split(NamedTuple):
 
 def splits(name, folder):
     """The published split of a set that has one; otherwise five stratified 70/30 splits."""
-    published = {"a9a": a9a, "ewt": ewt, "fashion-mnist": lambda _: fashion_mnist()}
+    published = {"a9a": a9a, "ewt": ewt, "banking77": banking77, "fashion-mnist": lambda _: fashion_mnist()}
     if name in published:
         return [published[name](folder)]
-    X, y = sms(folder) if name == "sms" else table(name, folder)
-    features = TfidfVectorizer() if name == "sms" else StandardScaler()
-    result = []
-    for seed in range(5):
-        train, test, y_train, y_test = train_test_split(X, y, test_size=0.3, stratify=y, random_state=seed)
-        train = features.fit_transform(train)
-        if name == "sms":
-            train.sort_indices()
-        result.append(Split(train, y_train, features.transform(test), y_test))
-    return result
+    if name in ("sms", "movies"):
+        return list(map(_as_tfidf, five_splits(*{"sms": sms, "movies": movies}[name](folder))))
+    return five_splits(*table(name, folder))
+
+
+def five_splits(X, y):
+    parts = (train_test_split(X, y, test_size=0.3, stratify=y, random_state=seed) for seed in range(5))
+    return [Split(train, y_train, test, y_test) for train, test, y_train, y_test in parts]
+
+
+def _as_tfidf(split):
+    features = TfidfVectorizer()
+    X = features.fit_transform(split.X)
+    X.sort_indices()
+    return split._replace(X=X, X_test=features.transform(split.X_test))
+
+
+def behind_scaler(make, X):
+    """A peer, after the `StandardScaler` that it needs on a dense table."""
+    return make_pipeline(StandardScaler(), make()) if isinstance(X, np.ndarray) else make()
+
+
+def keel(folder, group):
+    """The name and splits of each table in "raw" or "rare". Text columns become 0/1; nothing is scaled."""
+    paths = sorted(Path(folder, group).glob("*.csv"))
+    if not paths:
+        raise FileNotFoundError(f"{Path(folder, group)} has no tables")
+    for path in paths:
+        frame = pd.read_csv(path, header=None, skipinitialspace=True)
+        y = frame.pop(frame.columns[-1]).astype(str).str.strip().to_numpy(str)
+        yield path.stem, five_splits(np.ascontiguousarray(pd.get_dummies(frame), float), y)
+
+
+def rare_spam(folder):
+    X, y = table("spambase", folder)
+    ham, spam = np.flatnonzero(y == "0"), np.flatnonzero(y == "1")
+    kept = np.r_[ham, np.random.default_rng(0).choice(spam, round(len(ham) / 49), replace=False)]
+    return five_splits(X[kept], y[kept])
+
+
+def movies(folder):
+    frame = pd.read_csv(Path(folder, "text", "movie-reviews.csv"))
+    return frame.drop(columns="label").iloc[:, 0].tolist(), frame["label"].to_numpy(str)
+
+
+def banking77(folder):
+    train, test = (pd.read_csv(Path(folder, "text", f"banking77-{part}.csv")) for part in ("train", "test"))
+    return _as_tfidf(Split(train.text, train.category.to_numpy(str), test.text, test.category.to_numpy(str)))
 
 
 def table(name, folder):
@@ -67,6 +107,9 @@ def table(name, folder):
     if name in BUNDLED:
         X, y = BUNDLED[name](return_X_y=True)
         return np.ascontiguousarray(X), y
+    if name == "penguins":
+        frame = pd.read_csv(Path(folder, "tables", "penguins.csv")).dropna(subset="body_mass_g")
+        return np.ascontiguousarray(frame.select_dtypes("number"), float), frame["species"].to_numpy(str)
     file, label = TABLES[name]
     cells = np.loadtxt(Path(folder, "tables", file), delimiter=",", dtype=str)
     return np.delete(cells, label, axis=1).astype(float, order="C"), np.array(cells[:, label].tolist())

@@ -54,8 +54,7 @@ class Stream:
         return counts is not None
 
     def learn(self, data: rows.Data, y: object, sample_weight: object, options: Options) -> None:
-        """Learn a batch under checked options. An error leaves the stream as it was."""
-        options.check_suits_batches()
+        """Learn a batch under options that suit batches. An error leaves the stream as it was."""
         data.expect_features(self.state.n_features, NAME)
         codes = labels.encode_as(y, data.n_rows, self.state.classes)
         examples = TrainingSet(data, self.state.classes, codes, sample_weight, options)

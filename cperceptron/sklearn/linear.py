@@ -229,6 +229,7 @@ class PerceptronClassifier(Classifier):
 
     def _learn_batch(self, X: object, y: object, classes: object, sample_weight: object) -> Stream:
         options, stream = self._options(), self._fit
+        options.check_suits_batches()
         data = rows.read(X, n_jobs=options.n_jobs)
         if stream is None:
             self._check_names(X, reset=True)

@@ -312,6 +312,8 @@ def test_bad_parameters_that_only_fit_reads(name, value):
 
 def test_sizes_past_the_limits_are_refused_at_once():
     with pytest.raises(ValueError, match="limit"):
-        PerceptronClassifier().fit(sp.csr_array((2, 2**40)), [0, 1])
+        PerceptronClassifier().fit(sp.csr_array((2, 2**40)), [0, 1]).coef_  # noqa: B018
+    with pytest.raises(ValueError, match="limit"):
+        PerceptronClassifier().fit(sp.eye(40_000, format="csr"), np.arange(40_000))
     with pytest.raises(ValueError, match="rows"):
         textbook().predict(np.broadcast_to(1.0, (2**32, 3)))
