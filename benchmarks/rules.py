@@ -67,7 +67,7 @@ def _penalties(args):
         if not report.wanted(args, f"penalties {name}"):
             continue
         X, y = load()
-        for penalty in "l2", "l1", "elasticnet":
+        for penalty in None, "l2", "l1", "elasticnet":
             jobs = int(os.environ["OMP_NUM_THREADS"])
             peer = partial(linear_model.Perceptron, penalty=penalty, max_iter=EPOCHS, tol=None, n_jobs=jobs)
             calls = {
@@ -86,7 +86,7 @@ def _penalties(args):
                 f"{report.ratio(classic)} / {target}",
                 report.duration(timings["default"].seconds),
                 report.ratio(default),
-                report.verdict(["classic"] * (classic[0] < target)),
+                report.verdict(["classic"] * (classic[0] < target)) if penalty else "",
                 name=name,
                 penalty=penalty,
                 speedups=[classic, default],

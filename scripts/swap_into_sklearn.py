@@ -5,8 +5,11 @@ docs/from-scikit-learn.md explains each failure.
 """
 
 import inspect
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+import json
+import os
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -38,37 +41,41 @@ class Outcomes:
             self.errors[Path(report.nodeid).name] = " ".join(crash.split())[:150] if crash else None
 
 
-def run(ours):
-    linear_model.SGDClassifier = linear_model.Perceptron = (
-        PerceptronClassifier if ours else linear_model.Perceptron
-    )
+class Classic(PerceptronClassifier):
+    """With scikit-learn's rule, whatever a test passes."""
+
+    def _options(self):
+        return super()._options()._replace(margin=0, keep="last", multiclass="ovr")
+
+
+CLASSES = {"theirs": linear_model.Perceptron, "default": PerceptronClassifier, "classic": Classic}
+
+
+def run(name, output):
+    linear_model.SGDClassifier = linear_model.Perceptron = CLASSES[name]
     files, outcomes = [str(TESTS / name) for name in ("test_perceptron.py", "test_sgd.py")], Outcomes()
-    quiet = [
-        "-p",
-        "no:cacheprovider",
-        "-c",
-        "/dev/null",
-        "--rootdir",
-        str(TESTS),
-        "--tb=no",
-        "--no-summary",
-        "-qq",
-    ]
-    pytest.main([*files, *quiet], [outcomes])
-    return outcomes.errors
+    pytest.main([*files, "-p", "no:cacheprovider", "-c", os.devnull, "--rootdir", str(TESTS)], [outcomes])
+    Path(output).write_text(json.dumps(outcomes.errors))
+
+
+def errors_with(name):
+    """In a process of its own, since the test modules keep the class that they first saw."""
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "errors.json")
+        subprocess.run([sys.executable, __file__, name, output], check=True, stdout=subprocess.DEVNULL)
+        return json.loads(output.read_text())
 
 
 def main():
-    # A process each, since the test modules keep the class that they first saw.
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        theirs, ours = pool.map(run, [False, True])
-    for file in "test_perceptron.py", "test_sgd.py":
-        cases = [name for name, error in theirs.items() if name.startswith(file) and error is None]
-        failed = [name for name in cases if ours[name]]
-        print(f"\n{file}: {len(cases) - len(failed)} of {len(cases)} pass")
-        for name in failed:
-            print(f"  {name.partition('::')[2]}: {ours[name]}")
+    cases = [name for name, error in errors_with("theirs").items() if error is None]
+    for setting in "default", "classic":
+        errors = errors_with(setting)
+        for file in "test_perceptron.py", "test_sgd.py":
+            failed = {name: errors[name] for name in cases if name.startswith(file)}
+            print(f"{file}, {setting}: {list(failed.values()).count(None)} of {len(failed)} pass")
+            for name in filter(failed.get, failed):
+                print(f"  {name.partition('::')[2]}: {failed[name]}")
 
 
 if __name__ == "__main__":
-    main()
+    run(*sys.argv[1:]) if sys.argv[1:] else main()

@@ -18,7 +18,6 @@ cdef struct Column:
     double number, centre, inverse_scale
     double floor  # of the variance, which a value beyond LIMIT sets
     double count, mean, squares  # of the sampled values that are not zero, by Welford's method
-    double rank  # among the centred columns
 
 cdef struct Sampling:
     double updates, sampled, next_sample, next_refresh
@@ -40,9 +39,10 @@ cdef struct Scaling:
     Column* columns
     Py_ssize_t features, n_columns, n_centred
     int32_t* centred  # the numbers of the columns whose centre is not zero
-    double* centred_at  # and those centres
+    double* centred_at  # and those centres, after a zero at index -1
     # By column number, with 0 for "none yet".
     int32_t* places  # in `columns`, from 1
+    int32_t* ranks  # in `centred`, from 1
     double* centres
     double* inverse_scales
     # Scratch for the direction of an update.
@@ -72,7 +72,7 @@ cdef inline int exponent(double value) noexcept nogil:
 
 
 cdef inline double inverse_scale(const Scaling* s, Py_ssize_t j) noexcept nogil:
-    return s.inverse_scales[j] if s.inverse_scales[j] else s.common_inverse
+    return or_else(s.inverse_scales + j, s.common_inverse)
 
 
 cdef inline Sparse64x32 centres_as_row(const Scaling* s) noexcept nogil:
@@ -83,7 +83,7 @@ cdef inline Column* find_column(Scaling* s, Py_ssize_t j) noexcept nogil:
     cdef Py_ssize_t place = s.places[j]
     if place == 0:
         place = s.n_columns = min(s.n_columns + 1, s.features)  # within bounds even if two threads race
-        s.columns[place - 1] = Column(j, 0, s.common_inverse, 0, 0, 0, 0, 0)
+        s.columns[place - 1] = Column(j, 0, s.common_inverse, 0, 0, 0, 0)
         s.places[j] = place
     return s.columns + place - 1
 
@@ -166,12 +166,14 @@ cdef void derive(Scaling* s) noexcept nogil:
     s.intercept_step = INTERCEPT_SHARE * s.sampling.norm * s.intercept
     s.unit = 1 if s.scales else s.sampling.norm + s.intercept_step
     s.common_inverse = inverse_root(s.sampling.common)
+    for k in range(s.n_centred):
+        s.ranks[s.centred[k]] = 0
     for k in range(s.n_columns):
         column = s.columns + k
         if column.centre:
-            column.rank, s.centred[n_centred] = n_centred, <int32_t>column.number
-            s.centred_at[n_centred] = column.centre
+            s.centred[n_centred], s.centred_at[n_centred] = <int32_t>column.number, column.centre
             n_centred += 1
+            s.ranks[<Py_ssize_t>column.number] = n_centred
     s.n_centred = n_centred
     choose_grid(s)
 
@@ -189,17 +191,16 @@ cdef void choose_grid(Scaling* s) noexcept nogil:
 
 cdef inline Py_ssize_t list_deviations(Scaling* s, Row row) noexcept nogil:
     """Put x - m in `moves` for each centred column, then the row's other values. Returns their count."""
-    cdef Py_ssize_t k, j, size = s.n_centred
+    cdef Py_ssize_t k, j, rank, at, size = s.n_centred
     cdef bint any_centred = size > 0
     for k in range(size):
         s.moved[k], s.moves[k] = s.centred[k], -s.centred_at[k]
     for k in range(row.size):
         j = column(row, k)
-        if any_centred and s.centres[j]:
-            s.moves[<Py_ssize_t>find_column(s, j).rank] += row.values[k]
-        else:
-            s.moved[size], s.moves[size] = j, row.values[k]
-            size += 1
+        rank = s.ranks[j] if any_centred else 0
+        at = rank - 1 + (size + 1) * (rank == 0)  # without a branch, which would be mispredicted
+        s.moved[at], s.moves[at] = j, row.values[k] - s.centred_at[rank - 1]
+        size += rank == 0
     return size
 
 
@@ -292,11 +293,13 @@ cdef class Scaler:
         cdef Py_ssize_t room = padded(features)
         if not 0 < features < INT32_MAX:
             raise ValueError(f"cannot scale {features} features")
-        self.memory = np.zeros(room * (7 + sizeof(Column) // sizeof(double)) + PAD)
+        self.memory = np.zeros(room * (8 + sizeof(Column) // sizeof(double)) + 2 * PAD)
         s.centres = aligned(address(self.memory))
-        s.inverse_scales, s.centred_at, s.moves = s.centres + room, s.centres + 2 * room, s.centres + 3 * room
-        s.places = <int32_t*>(s.moves + 2 * room)
-        s.centred, s.moved, s.columns = s.places + room, s.places + 2 * room, <Column*>(s.places + 4 * room)
+        s.inverse_scales, s.moves = s.centres + room, s.centres + 2 * room
+        s.centred_at = s.moves + 2 * room + PAD
+        s.places = <int32_t*>(s.centred_at + room)
+        s.ranks, s.centred, s.moved = s.places + room, s.places + 2 * room, s.places + 3 * room
+        s.columns = <Column*>(s.places + 6 * room)
         s.features, s.scales, s.intercept = features, scales, intercept
         s.sampling = Sampling(0, 0, 0, 0, 0, 1, 1, 1)
         if sampling is not None:

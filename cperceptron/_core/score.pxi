@@ -7,13 +7,25 @@ from libc.stdint cimport uint64_t
 # An L1 penalty's threshold on each column's weights, and which side of it counts.
 cdef struct Limits:
     double threshold
-    const double* factors  # by column, with 0 for `common`; or NULL for `common` throughout
+    const double* factors  # by column, with 0 for `common`; or NULL for 1 throughout
     double common
     bint excess  # the part of a weight beyond the threshold, or else the part within it
 
 
+cdef inline double or_else(const double* value, double other) noexcept nogil:
+    """The value, or `other` if it is +0. A branch on that would be mispredicted."""
+    cdef uint64_t bits, other_bits
+    memcpy(&bits, value, 8)
+    memcpy(&other_bits, &other, 8)
+    bits |= other_bits & -<uint64_t>(bits == 0)
+    memcpy(&other, &bits, 8)
+    return other
+
+
 cdef inline double limit_of(const Limits* limits, Py_ssize_t j) noexcept nogil:
-    return limits.threshold * (limits.factors[j] if limits.factors and limits.factors[j] else limits.common)
+    if not limits.factors:
+        return limits.threshold
+    return limits.threshold * or_else(limits.factors + j, limits.common)
 
 
 cdef inline double limited(double weight, const Limits* limits, Py_ssize_t j) noexcept nogil:
