@@ -29,7 +29,7 @@ def module(name: str, flags: list[str]) -> Extension:
         f"cperceptron._core.{name}",
         [(CORE / f"{name}.pyx").as_posix()],
         include_dirs=[CORE.as_posix()],
-        depends=[(CORE / "lanes.h").as_posix()],
+        depends=[header.as_posix() for header in sorted(CORE.glob("*.h"))],
         extra_compile_args=flags,
         define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
         py_limited_api=STABLE_ABI,
@@ -45,7 +45,12 @@ class BuildExactly(build_ext):
         super().build_extensions()
 
 
-builds = {"cpu": [], "baseline": [], **(X86_BUILDS if targets_x86_with_vector_types() else {})}
+builds = {
+    "cpu": [],
+    "features": [],
+    "baseline": [],
+    **(X86_BUILDS if targets_x86_with_vector_types() else {}),
+}
 setup(
     ext_modules=cythonize(
         [module(name, flags) for name, flags in builds.items()],

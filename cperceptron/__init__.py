@@ -1,7 +1,7 @@
 """The perceptron, exact and fast, with its training loop in Cython."""
 
 from importlib import import_module
-from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 from cperceptron import datasets
 from cperceptron._core import isa
@@ -10,12 +10,16 @@ from cperceptron.diagnose import Separability, separability
 from cperceptron.loading import load
 from cperceptron.perceptron import Perceptron, fit_many
 
+if TYPE_CHECKING:
+    from cperceptron.tagging import Tagger
+
 __version__ = "0.1.0"
 
 __all__ = [
     "ConvergenceError",
     "Perceptron",
     "Separability",
+    "Tagger",
     "__version__",
     "bin_perceptron",
     "datasets",
@@ -26,7 +30,9 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> ModuleType:
+def __getattr__(name: str) -> Any:
+    if name == "Tagger":  # on first use, which keeps the import quick
+        return import_module(f"{__name__}.tagging").Tagger
     # These need extras, so they load on first use.
     if name in ("plot", "sklearn", "dask", "table"):
         return import_module(f"{__name__}.{name}")

@@ -13,6 +13,7 @@ _KINDS = {
     "perceptron": ("cperceptron.perceptron", "Perceptron"),
     "classifier": ("cperceptron.sklearn", "PerceptronClassifier"),
     "table": ("cperceptron.table", "TableModel"),
+    "tagger": ("cperceptron.tagging", "Tagger"),
 }
 
 
@@ -26,7 +27,7 @@ def load(path: Path) -> Any:
 
     Returns
     -------
-    Perceptron, PerceptronClassifier or TableModel
+    Perceptron, PerceptronClassifier, TableModel or Tagger
 
     Raises
     ------

@@ -25,3 +25,5 @@ include "calls.pxi"  # entry points over many rows
 include "run.pxi"  # epochs, resumable
 include "textbook.pxi"  # epochs that also count their errors
 include "single.pxi"  # entry points for one row
+include "viterbi.pxi"  # the tagger's weights and decoder
+include "structured.pxi"  # the tagger's training

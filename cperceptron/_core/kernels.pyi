@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from cperceptron._core.features import Batch
+
 class Tie(IntFlag):
     POSITIVE = 0
     NEGATIVE = 1
@@ -158,6 +160,28 @@ class GoalRun(PocketRun):
     def __init__(
         self, rows: Rows, labels: Labels, rule: Rule, weights: Weights, max_epochs: int, goal: int
     ) -> None: ...
+
+class ChainWeights:
+    def __init__(self, n_features: int, transitions: NDArray[Any]) -> None: ...
+    @property
+    def features(self) -> NDArray[np.float32]: ...
+    @property
+    def transitions(self) -> NDArray[np.float32]: ...
+    def decode(self, batch: Batch, tags: tuple[Any, ...]) -> list[list[Any]]: ...
+
+class ChainRun:
+    visits: int
+    def __init__(
+        self,
+        batch: Batch,
+        gold: Labels,
+        cuts: NDArray[np.intp],
+        opens: NDArray[np.uint8],
+        transitions: NDArray[Any],
+        costs: NDArray[np.float32],
+    ) -> None: ...
+    def visit(self, order: NDArray[np.uint32], mistakes: NDArray[np.int32]) -> None: ...
+    def mean(self, visits: int, scales: NDArray[np.float32]) -> tuple[NDArray[np.int32], ChainWeights]: ...
 
 def shuffle(order: NDArray[np.uint32], generator: np.random.BitGenerator, high: int, low: int) -> None: ...
 def scan(rows: Rows, start: int, stop: int, by_column: bool) -> tuple[int, float, Any]: ...

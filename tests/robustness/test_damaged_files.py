@@ -17,13 +17,14 @@ from hypothesis import strategies as st
 from optional import PerceptronClassifier, pd
 from strategies import blobs
 
-from cperceptron import Perceptron, load
+from cperceptron import Perceptron, Tagger, load
 from cperceptron._support import modelfile
 
 TABLES = Path(__file__).parents[1] / "table"
 HEADER = "cperceptron.npy"
 MOST_BYTES = 2**22  # that loading a file of a few kilobytes may hold
 X, Y = blobs(12, 3)
+SENTENCE, TAGS = ["Ada", "Byron", "é"], ["B-PER", "I-PER", "O"]
 
 NUMBERS = [-1, 0, 1, 2, 3, 625, 2**31, 2**32, 2**53, 2**63, 2**128 - 1, 10**400, 0.5, 5e-324, 1e308, np.nan]
 WORDS = [
@@ -71,6 +72,7 @@ MODELS = {
     "three classes": lambda: classifier(random_state=np.random.Generator(np.random.SFC64(0))).fit(X, Y),
     "named": lambda: classifier().fit(pd.DataFrame(X, columns=[*"xyz"]), np.array([*"abc"], object)[Y]),
     "table": lambda: load(TABLES / "fruit.npz"),
+    "tagger": lambda: Tagger().fit([SENTENCE], [TAGS]),
     "svmlight": lambda: load(TABLES / "svmlight.npz"),
 }
 
@@ -166,7 +168,17 @@ def use(model):
     Bad values may be refused with a reason. Nothing else may happen, and no NaN may come of it.
     """
     refusals, successes = suppress(ValueError), set()
-    if hasattr(model, "spellings"):
+    if isinstance(model, Tagger):
+        for sentence in SENTENCE, [{model._fit.model.word_key or "a": "b"}]:
+            with suppress(TypeError):  # It takes only one kind of token.
+                assert {tag for _, tag in model.tag(sentence)} <= set(model.tags)
+                successes.add("predict")
+        assert all(weight < np.inf for tag in model.tags for _, weight in model.top_features(tag, 100))
+        model.max_iter = 2
+        with suppress(TypeError):
+            model.fit([SENTENCE], [TAGS])
+            successes.add("fit")
+    elif hasattr(model, "spellings"):
         table = np.eye(3) if model.columns is None else {name: ["1", "2"] for name in model.columns}
         with refusals:
             assert np.isin(model.predict(table), model.classes).all()

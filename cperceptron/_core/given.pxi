@@ -1,0 +1,76 @@
+# Features that the caller made, read as python-crfsuite reads them. {"a": 2.5} is the feature "a" with that
+# value; ["a"] and {"a": True} give it the value 1; {"a": "b"}, {"a": ["b"]} and {"a": {"b": 1}} are "a:b".
+
+cdef enum:
+    MAX_DEPTH = 32
+
+cdef double LARGEST_VALUE = 1e18  # so that no score overflows a float
+
+
+cdef inline int put_value(Batch batch, float value) except -1:
+    return put_bytes(&batch.values, &value, sizeof(value))
+
+
+cdef inline int put_string(Buffer* name, string) except -1:
+    if type(string) is str or isinstance(string, str):
+        return put_text(name, string)
+    if isinstance(string, bytes):
+        return put_text(name, string.decode())
+    raise TypeError(f"a feature's name must be a string, not {string!r:.60}")
+
+
+cdef inline int put_given(Vocabulary vocabulary, Batch batch, prefix, key, text, float value) except -1:
+    """Add the feature `prefix + key`, or `prefix + key + ":" + text`."""
+    cdef Py_ssize_t query = begin_name(&batch.name)
+    if prefix is not None:
+        put_text(&batch.name, prefix)
+    put_string(&batch.name, key)
+    if text is not None:
+        put_byte(&batch.name, ord(":"))
+        put_string(&batch.name, text)
+    vocabulary.ask(&batch.name, query, n_numbers(batch))
+    extend(&batch.numbers, sizeof(int32_t))
+    return put_value(batch, value)
+
+
+cdef inline int put_item(Vocabulary vocabulary, Batch batch, prefix, key, value, int depth) except -1:
+    cdef double number
+    if type(value) is str:
+        return put_given(vocabulary, batch, prefix, key, value, 1)
+    if value is True or value is False:
+        number = value is True
+    elif type(value) is float or type(value) is int:
+        number = value
+    elif isinstance(value, (str, bytes)):
+        return put_given(vocabulary, batch, prefix, key, value, 1)
+    elif hasattr(value, "__len__"):
+        if not isinstance(key, (str, bytes)):
+            put_string(&batch.name, key)  # raises
+        key = key.decode() if isinstance(key, bytes) else key
+        return put_collection(vocabulary, batch, "".join([prefix or "", key, ":"]), value, depth + 1)
+    elif hasattr(value, "__float__"):
+        number = value
+    else:
+        raise TypeError(f"feature {key!r:.60} must be a string, number, list or dict, not {value!r:.60}")
+    if not fabs(number) <= LARGEST_VALUE:
+        raise ValueError(f"feature {key!r:.60} is {number}, but must be finite, and at most 1e18 in size")
+    return put_given(vocabulary, batch, prefix, key, None, number) if number else 0
+
+
+cdef int put_collection(Vocabulary vocabulary, Batch batch, prefix, features, int depth) except -1:
+    cdef Py_ssize_t position = 0
+    cdef PyObject* key
+    cdef PyObject* value
+    if depth > MAX_DEPTH:
+        raise ValueError(f"its features are nested more than {MAX_DEPTH} deep")
+    if type(features) is dict:
+        while PyDict_Next(features, &position, &key, &value):
+            name, item = <object>key, <object>value  # owned, in case a value's own code changes the dict
+            put_item(vocabulary, batch, prefix, name, item, depth)
+    elif type(features) is not list and isinstance(features, Mapping):
+        put_collection(vocabulary, batch, prefix, dict(features), depth)
+    else:
+        # A set's order differs between processes, and the order of a sum decides its last bit.
+        for name in sorted(features, key=repr) if isinstance(features, (set, frozenset)) else features:
+            put_given(vocabulary, batch, prefix, name, None, 1)
+    return 0
