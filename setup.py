@@ -45,12 +45,8 @@ class BuildExactly(build_ext):
         super().build_extensions()
 
 
-builds = {
-    "cpu": [],
-    "features": [],
-    "baseline": [],
-    **(X86_BUILDS if targets_x86_with_vector_types() else {}),
-}
+x86_builds = X86_BUILDS if targets_x86_with_vector_types() else {}
+builds = {"cpu": [], "features": [], "baseline": [], **x86_builds}
 setup(
     ext_modules=cythonize(
         [module(name, flags) for name, flags in builds.items()],

@@ -36,7 +36,7 @@ def test_it_tags_what_it_has_not_seen():
 
 
 def test_transitions_carry_a_tag_beyond_the_features_reach():
-    words = [[first, *"xxxxxxxx"] for first in "ab"]
+    words = [[[word] for word in first + "xxxxxxxx"] for first in "ab"]
     tags = [[first] * 9 for first in "AB"]
     assert Tagger().fit(words, tags).predict(words) == tags
 
