@@ -3,6 +3,7 @@
 import operator
 import random
 import re
+import sys
 import tempfile
 import unicodedata
 from functools import cache
@@ -174,7 +175,9 @@ def _feature_lists(words):
 
 
 def _feature_dicts(words):
-    return [dict(feature.split("=", 1) for feature in token) for token in _feature_lists(words)]
+    """The keys are shared, as those of a dict written in a feature function are."""
+    tokens = [[feature.split("=", 1) for feature in token] for token in _feature_lists(words)]
+    return [{sys.intern(key): value for key, value in token} for token in tokens]
 
 
 def _accuracy(right, found):

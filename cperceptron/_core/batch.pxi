@@ -1,6 +1,9 @@
 # Sentences of numbered features, as the tagger's kernels read them. features.pxd has the fields.
 
 cdef class Batch:
+    def __cinit__(self):
+        self.keep = []
+
     def __dealloc__(self):
         PyMem_Free(self.bounds.data)
         PyMem_Free(self.starts.data)

@@ -5,11 +5,12 @@ cdef extern from "Python.h":
     void PyErr_Clear()
 
 cdef enum:
-    SLACK = 16  # bytes past the end that may be touched, so that names are handled eight bytes at a time
+    SLACK = 16  # bytes past the end that may be touched, so that most names are handled without a loop
+    FIRST_CAPACITY = 8192  # enough for most sentences
 
 
 cdef int enlarge(Buffer* buffer, Py_ssize_t size) except -1:
-    cdef Py_ssize_t capacity = max(2 * buffer.capacity, size, 512 - SLACK)
+    cdef Py_ssize_t capacity = max(2 * buffer.capacity, size, FIRST_CAPACITY)
     cdef char* data = <char*>PyMem_Realloc(buffer.data, capacity + SLACK)
     if data == NULL:
         raise MemoryError
@@ -30,13 +31,12 @@ cdef inline int put_bytes(Buffer* buffer, const void* data, Py_ssize_t size) exc
     return 0
 
 
-cdef inline int put_padded(Buffer* buffer, const char* data, Py_ssize_t size) except -1:
-    """The same, and quicker, for bytes that are followed by SLACK."""
-    cdef char* end = extend(buffer, size)
-    memcpy(end, data, SLACK)
+cdef inline char* copy_padded(char* target, const char* data, Py_ssize_t size) noexcept:
+    """A quicker memcpy, where both sides are followed by SLACK. Returns the end."""
+    memcpy(target, data, SLACK)
     if size > SLACK:
-        memcpy(end, data, size)
-    return 0
+        memcpy(target, data, size)
+    return target + size
 
 
 cdef inline int put_byte(Buffer* buffer, uint8_t byte) except -1:
@@ -47,15 +47,22 @@ cdef inline int put_index(Buffer* buffer, Py_ssize_t index) except -1:
     return put_bytes(buffer, &index, sizeof(index))
 
 
-cdef inline int put_text(Buffer* buffer, text) except -1:
-    """Add a string as UTF-8."""
-    cdef Py_ssize_t size
-    cdef const char* data = PyUnicode_AsUTF8AndSize(text, &size)
+cdef inline const char* utf8(text, Py_ssize_t* size, list keep) except NULL:
+    """A string as UTF-8. One with lone surrogates needs a copy, which lives as long as `keep` holds it."""
+    cdef const char* data = PyUnicode_AsUTF8AndSize(text, size)
     if data != NULL:
-        return put_bytes(buffer, data, size)
+        return data
     PyErr_Clear()
     cdef bytes encoded = str.encode(text, "utf-8", "surrogatepass")
-    return put_bytes(buffer, <const char*>encoded, len(encoded))
+    keep.append(encoded)
+    size[0] = len(encoded)
+    return encoded
+
+
+cdef inline int put_text(Buffer* buffer, text, list keep) except -1:
+    cdef Py_ssize_t size
+    cdef const char* data = utf8(text, &size, keep)
+    return put_bytes(buffer, data, size)
 
 
 cdef bytes contents(Buffer* buffer):

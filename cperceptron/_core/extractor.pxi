@@ -71,6 +71,8 @@ cdef class Extractor:
                 put_index(&batch.starts, n_numbers(batch))
                 if batch.name.size > QUEUE_BYTES or t == count - 1:
                     self.vocabulary.answer(&batch.name, <int32_t*>batch.numbers.data)
+                    if len(batch.keep):
+                        batch.keep = []
                     PyErr_CheckSignals()
         except (TypeError, ValueError, OverflowError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
@@ -97,4 +99,4 @@ cdef class Extractor:
             raise TypeError(f"this tagger's tokens are dicts or lists of features, not {token!r:.60}")
         while batch.values.size < batch.numbers.size:  # those of the built-in features
             put_value(batch, 1)
-        return put_collection(self.vocabulary, batch, None, token, 0)
+        return put_collection(batch, None, token, 0)

@@ -10,4 +10,5 @@ cdef class Batch:
     cdef Buffer numbers  # of int32_t. Feature 0 is any that the vocabulary lacks.
     cdef Buffer values  # of float, or empty if all are 1
     cdef Buffer name, words  # room for the extractor's work
+    cdef list keep  # copies of strings that it is reading
     cdef readonly Py_ssize_t n_sentences, n_tokens, longest, n_features

@@ -5,7 +5,7 @@ cdef struct Slot:
     uint32_t hash
     uint32_t place  # of the entry, in units of 8 bytes; 0 in an empty slot
 
-cdef struct Entry:  # It is followed by the name, and by zeros up to a multiple of 8 bytes.
+cdef struct Entry:  # It is followed by the name, and by zeros up to a multiple of SLACK bytes.
     int32_t number
     uint32_t size
 
@@ -22,19 +22,22 @@ cdef inline uint64_t eight_bytes(const char* data) noexcept:
 cdef inline uint32_t hash_of(const char* name, Py_ssize_t size) noexcept:
     cdef uint64_t value = HASH_SEED + size
     cdef Py_ssize_t i
-    for i in range(0, size, 8):
+    for i in range(0, size, 16):
         value = (value ^ eight_bytes(name + i)) * 0x9E3779B97F4A7C15ULL
+        value = (value ^ value >> 32 ^ eight_bytes(name + i + 8)) * 0xD6E8FEB86659FD93ULL
         value ^= value >> 32
-    return (value * 0xD6E8FEB86659FD93ULL) >> 32
+    return (value * 0x9E3779B97F4A7C15ULL) >> 32
 
 
 cdef inline bint is_named(const Entry* entry, const char* name, Py_ssize_t size) noexcept:
+    cdef const char* held = <const char*>(entry + 1)
     cdef uint64_t difference = 0
     cdef Py_ssize_t i
     if entry.size != size:
         return False
-    for i in range(0, size, 8):
-        difference |= eight_bytes(<const char*>(entry + 1) + i) ^ eight_bytes(name + i)
+    for i in range(0, size, 16):
+        difference |= eight_bytes(held + i) ^ eight_bytes(name + i)
+        difference |= eight_bytes(held + i + 8) ^ eight_bytes(name + i + 8)
     return difference == 0
 
 
@@ -46,13 +49,24 @@ cdef struct Query:
 
 
 cdef inline Py_ssize_t padded(Py_ssize_t size) noexcept:
-    return (size + 7) & ~7
+    return (size + SLACK - 1) & -SLACK
 
 
-cdef inline Py_ssize_t begin_name(Buffer* queue) except -1:
-    """The name's bytes are to be put after this, and `Vocabulary.ask` then takes the result."""
-    extend(queue, sizeof(Query))
-    return queue.size - sizeof(Query)
+cdef inline char* begin_name(Buffer* queue, Py_ssize_t size, Py_ssize_t target) except NULL:
+    """Room for a name, which the caller fills and then ends."""
+    if size > MAX_UNITS:
+        raise ValueError("a feature's name is longer than 2 GB")
+    cdef Query* query = <Query*>extend(queue, sizeof(Query) + padded(size))
+    query.target, query.size = target, size
+    return <char*>(query + 1)
+
+
+cdef inline void end_name(char* end) noexcept:
+    memset(end, 0, SLACK)
+
+
+cdef inline Query* after(Query* query) noexcept:
+    return <Query*>(<char*>(query + 1) + padded(query.size))
 
 
 @cython.final
@@ -79,13 +93,14 @@ cdef class Vocabulary:
         if names is None:
             return
         cdef const char* joined = names
-        cdef Py_ssize_t query, total = len(names)
+        cdef char* name
+        cdef Py_ssize_t total = len(names)
         for i in range(count):
             if size[i] > total - start:
                 raise ValueError("the names are shorter than their sizes")
-            query = begin_name(&room.name)
-            put_bytes(&room.name, joined + start, size[i])
-            self.ask(&room.name, query, i)
+            name = begin_name(&room.name, size[i], i)
+            memcpy(name, joined + start, size[i])
+            end_name(name + size[i])
             start += size[i]
             if i % 64 == 63 or i == count - 1:
                 self.answer(&room.name, numbers)
@@ -109,37 +124,30 @@ cdef class Vocabulary:
             if not 0 < wanted[i] <= self.count:
                 raise IndexError(wanted[i])
             entry = self.entry_at((<uint32_t*>self.places.data)[wanted[i] - 1])
-            put_padded(&room.name, <const char*>(entry + 1), entry.size)
+            copy_padded(extend(&room.name, entry.size), <const char*>(entry + 1), entry.size)
             put_bytes(&room.numbers, &entry.size, sizeof(uint32_t))
         return contents(&room.name), contents(&room.numbers)
 
     cdef inline Entry* entry_at(self, uint32_t place) noexcept:
         return <Entry*>(self.entries.data + 8 * <size_t>place)
 
-    cdef inline int ask(self, Buffer* queue, Py_ssize_t start, Py_ssize_t target) except -1:
-        """End the name that `begin_name` began at `start`."""
-        cdef Py_ssize_t size = queue.size - start - sizeof(Query)
-        if size > MAX_UNITS:
-            raise ValueError("a feature's name is longer than 2 GB")
-        memset(extend(queue, padded(size) - size), 0, 8)
-        cdef Query* query = <Query*>(queue.data + start)
-        query.target, query.size, query.hash = target, size, hash_of(<char*>(query + 1), size)
-        prefetch(<size_t>&self.slots[query.hash & self.mask])
-        return 0
-
     cdef int answer(self, Buffer* queue, int32_t* numbers) except -1:
         """Empty the queue, and write each name's number to its target."""
-        cdef const Query* query
-        cdef Py_ssize_t at = 0
-        while at < queue.size:
-            query = <Query*>(queue.data + at)
+        cdef Query* first = <Query*>queue.data
+        cdef Query* end = <Query*>(queue.data + queue.size) if queue.size else first
+        cdef Query* query = first
+        while query != end:
+            query.hash = hash_of(<char*>(query + 1), query.size)
+            prefetch(<size_t>&self.slots[query.hash & self.mask])
+            query = after(query)
+        query = first
+        while query != end:
             prefetch(<size_t>self.entry_at(self.slots[query.hash & self.mask].place))
-            at += sizeof(Query) + padded(query.size)
-        at = 0
-        while at < queue.size:
-            query = <Query*>(queue.data + at)
+            query = after(query)
+        query = first
+        while query != end:
             numbers[query.target] = self.number_of(query)
-            at += sizeof(Query) + padded(query.size)
+            query = after(query)
         queue.size = 0
         return 0
 
@@ -160,7 +168,7 @@ cdef class Vocabulary:
         cdef uint32_t place = self.entries.size // 8
         cdef Entry entry = Entry(self.count + 1, query.size)
         put_bytes(&self.entries, &entry, sizeof(entry))
-        put_padded(&self.entries, <const char*>(query + 1), padded(query.size))
+        copy_padded(extend(&self.entries, padded(query.size)), <const char*>(query + 1), padded(query.size))
         put_bytes(&self.places, &place, sizeof(place))
         slot[0] = Slot(query.hash, place)
         self.count += 1

@@ -84,11 +84,11 @@ cdef int put_shape(Buffer* text, Stretch form) except -1:
     return 0
 
 
-cdef int put_aspects(Buffer* text, word, Stretch* aspects) except -1:
+cdef int put_aspects(Buffer* text, word, Stretch* aspects, list keep) except -1:
     """Add the texts of a word's aspects, and say where each lies."""
     cdef Py_ssize_t start = text.size, i, n
     cdef uint8_t bits = 0
-    put_text(text, word)
+    put_text(text, word, keep)
     for i in range(start, text.size):
         bits |= text.data[i]
     if bits < 0x80:
@@ -100,9 +100,9 @@ cdef int put_aspects(Buffer* text, word, Stretch* aspects) except -1:
         import unicodedata
 
         word, text.size = unicodedata.normalize("NFC", word), start
-        put_text(text, word)
+        put_text(text, word, keep)
         n = text.size - start
-        put_text(text, word.lower())
+        put_text(text, word.lower(), keep)
     if text.size > MAX_UNITS // 2:
         raise ValueError("a word is longer than 500 MB")
     cdef Stretch lower = Stretch(start + n, text.size)
@@ -123,16 +123,22 @@ cdef int put_aspects(Buffer* text, word, Stretch* aspects) except -1:
     return 0
 
 
-cdef inline int put_aspect(Buffer* name, const Word* word, int aspect) except -1:
-    cdef Stretch stretch = word.aspects[aspect]
-    return put_padded(name, <const char*>word + stretch.start, stretch.stop - stretch.start)
-
-
-cdef inline Py_ssize_t begin_built_in(Buffer* queue, int template) except -1:
-    cdef Py_ssize_t query = begin_name(queue)
-    cdef uint8_t* head = <uint8_t*>extend(queue, 2)
-    head[0], head[1] = BUILT_IN, template
-    return query
+cdef inline int ask_for(
+    Buffer* queue, Py_ssize_t target, int template, const Part* parts, const Word* first, const Word* second
+) except -1:
+    """Queue the name of a template's feature. `second` is NULL if it has one part."""
+    cdef Stretch a = first.aspects[parts[0].aspect], b = Stretch(0, 0)
+    if second:
+        b = second.aspects[parts[1].aspect]
+    cdef Py_ssize_t size_a = a.stop - a.start, size_b = b.stop - b.start
+    cdef char* name = begin_name(queue, 2 + size_a + (1 + size_b if second else 0), target)
+    name[0], name[1] = <char>BUILT_IN, template
+    name = copy_padded(name + 2, <const char*>first + a.start, size_a)
+    if second:
+        name[0] = <char>BETWEEN
+        name = copy_padded(name + 1, <const char*>second + b.start, size_b)
+    end_name(name)
+    return 0
 
 
 @cython.final
@@ -161,7 +167,6 @@ cdef class Lexicon:
     cdef bytes analyse(self, text, Batch room):
         cdef Word word
         cdef int i
-        cdef Py_ssize_t query
         memset(&word, 0, sizeof(Word))
         room.words.size = 0
         extend(&room.words, sizeof(Word))
@@ -170,15 +175,13 @@ cdef class Lexicon:
             for i in range(N_ASPECTS):
                 word.aspects[i] = Stretch(sizeof(Word), sizeof(Word) + 1)
         else:
-            put_aspects(&room.words, text, word.aspects)
+            put_aspects(&room.words, text, word.aspects, room.keep)
         memset(extend(&room.words, SLACK), 0, SLACK)
         cdef Word* whole = <Word*>room.words.data
         whole[0] = word
         for i in range(self.n_templates):
             if self.templates[i].n_parts == 1:
-                query = begin_built_in(&room.name, i)
-                put_aspect(&room.name, whole, self.templates[i].parts[0].aspect)
-                self.vocabulary.ask(&room.name, query, i)
+                ask_for(&room.name, i, i, self.templates[i].parts, whole, NULL)
         self.vocabulary.answer(&room.name, whole.numbers)
         return contents(&room.words)
 
@@ -195,7 +198,7 @@ cdef class Lexicon:
 
     cdef int put_features(self, const Word** here, Batch batch) except -1:
         """Add the features of the word at `here`, which has REACH others on each side."""
-        cdef Py_ssize_t query, first = n_numbers(batch)
+        cdef Py_ssize_t first = n_numbers(batch)
         cdef int32_t* numbers = <int32_t*>extend(&batch.numbers, self.n_templates * sizeof(int32_t))
         cdef const Part* parts
         cdef int i
@@ -203,9 +206,5 @@ cdef class Lexicon:
             parts = self.templates[i].parts
             numbers[i] = here[parts[0].offset].numbers[i]
             if self.templates[i].n_parts == 2:
-                query = begin_built_in(&batch.name, i)
-                put_aspect(&batch.name, here[parts[0].offset], parts[0].aspect)
-                put_byte(&batch.name, BETWEEN)
-                put_aspect(&batch.name, here[parts[1].offset], parts[1].aspect)
-                self.vocabulary.ask(&batch.name, query, first + i)
+                ask_for(&batch.name, first + i, i, parts, here[parts[0].offset], here[parts[1].offset])
         return 0
