@@ -14,6 +14,7 @@ from cperceptron._linear.history import History
 from cperceptron._support import checks, progress, threads
 from cperceptron.tagging import schemes, training
 from cperceptron.tagging import tags as tagsets
+from cperceptron.tagging.columns import Layout
 from cperceptron.tagging.model import Model, check_word_key
 
 if TYPE_CHECKING:
@@ -93,6 +94,7 @@ class Tagger:
         self.n_jobs, self.verbose = n_jobs, verbose
         self._options()
         self._fit: training.Fit | None = None
+        self._layout: Layout | None = None  # of the file, if the command line trained it
 
     def __repr__(self) -> str:
         default, settings = Tagger()._settings(), self._settings()
@@ -124,7 +126,7 @@ class Tagger:
         options, sentences = self._options(), _listed(sentences)
         with progress.epoch_bar(options.max_iter) if self.verbose else nullcontext() as on_epoch:
             fit = training.fit(sentences, tags, options, on_epoch)
-        self._fit = fit
+        self._fit, self._layout = fit, None
         return self
 
     def predict(self, sentences: Sentences) -> list[list[Any]]:
@@ -224,12 +226,13 @@ class Tagger:
 
         model, history = self._fitted()
         state = {"settings": self._settings(), "model": model.to_state(), "history": history.to_state()}
-        modelfile.write(path, "tagger", state)
+        modelfile.write(path, "tagger", {**state, "layout": self._layout and self._layout.to_state()})
 
     @classmethod
     def _from_state(cls, state: State, version: int) -> Self:
         tagger = cls(**state["settings"])
         tagger._fit = training.Fit(Model.from_state(state["model"]), History.from_state(state["history"]))
+        tagger._layout = None if state["layout"] is None else Layout.from_state(state["layout"])
         return tagger
 
     def _options(self) -> training.Options:
@@ -259,6 +262,10 @@ class Tagger:
                 "this Tagger is not trained yet: call fit, or open one with cperceptron.load"
             )
         return self._fit
+
+    def _takes_strings(self) -> bool:
+        model = self._fitted().model
+        return bool(model.templates) and model.word_key is None
 
     def _number(self, tag: object) -> int:
         if tag not in self.tags:

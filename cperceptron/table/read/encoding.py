@@ -11,8 +11,8 @@ _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 _BLOCK = 2**16
 
 
-def as_utf8(path: Path, copy: Path, encoding: str | None, notes: list[str]) -> Path:
-    """The file itself if it is UTF-8, and otherwise a copy that is."""
+def encoding_of(path: Path, encoding: str | None, notes: list[str]) -> str:
+    """The one given, or else the file's. UTF-8 is "utf-8", with a byte order mark or without."""
     if encoding is None and (sample := _first_block_beyond_ascii(path)):
         detect = require("chardet", "cli").detect
         encoding = detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
@@ -20,7 +20,13 @@ def as_utf8(path: Path, copy: Path, encoding: str | None, notes: list[str]) -> P
             cells = re.split("[,;\t\r\n]", sample.decode(encoding, "replace"))
             example = quoted(next((cell for cell in cells if not cell.isascii()), ""))
             notes.append(f"the text was read as cp1252; if {example} is misspelled, give its `encoding`")
-    if encoding in (None, "ascii", "utf-8", "utf-8-sig"):
+    return "utf-8" if encoding is None or encoding in ("ascii", "utf-8-sig") else encoding
+
+
+def as_utf8(path: Path, copy: Path, encoding: str | None, notes: list[str]) -> Path:
+    """The file itself if it is UTF-8, and otherwise a copy that is."""
+    encoding = encoding_of(path, encoding, notes)
+    if encoding == "utf-8":
         return path
     with (
         path.open(encoding=encoding, newline="") as source,
