@@ -152,7 +152,7 @@ class NLTK:
 
 @cache
 def _word(word):
-    """The built-in features of a word alone, cached as the tagger caches them; and what its neighbours use."""
+    """The features of a word alone, cached as the tagger caches them; and what its neighbours use."""
     lower, symbols = word.lower(), {"Lu": "X", "Ll": "x", "Nd": "d"}
     shape = re.sub(r"(.)\1+", r"\1", "".join(symbols.get(unicodedata.category(c), c) for c in word))
     own = ["b=", f"f={word}", f"l={lower}", f"h={shape}"]
@@ -169,7 +169,8 @@ def _feature_lists(words):
         result.append([
             *own, f"l-2={far_left[1]}", f"l-1={left[1]}", f"l+1={right[1]}", f"l+2={far_right[1]}",
             f"s-1={left[3]}", f"s+1={right[3]}", f"h-1={left[2]}", f"h+1={right[2]}",
-            f"ll-={left[1]}|{lower}", f"ll+={lower}|{right[1]}", f"lh-={left[1]}|{shape}", f"lh+={lower}|{right[2]}",
+            f"ll-={left[1]}|{lower}", f"ll+={lower}|{right[1]}",
+            f"lh-={left[1]}|{shape}", f"lh+={lower}|{right[2]}",
         ])  # fmt: skip
     return result
 

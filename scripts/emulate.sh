@@ -65,7 +65,7 @@ check_windows() {
         numpy pytest pytest-xdist colorama tzdata hypothesis scikit-learn tqdm pandas
     translate
     cp -r source/cperceptron $packages
-    for name in cpu baseline; do
+    for name in cpu features baseline; do
         quietly x86_64-w64-mingw32-gcc -shared -O2 -std=c11 -ffp-contract=off -Werror=vla -Werror=pointer-arith \
             -Werror=implicit-function-declaration -DCPERCEPTRON_SCALAR -DPy_LIMITED_API=0x030B0000 -DMS_WIN64 -D_UCRT \
             -Iwindows/include -Isource/cperceptron/_core translated/build/cperceptron/_core/$name.c \
@@ -82,7 +82,8 @@ check_macos() {
     quietly tools/bin/pip install ziglang
     translate
     local unit target name flags
-    for unit in "x86_64-macos.10.15 cpu" "x86_64-macos.10.15 avx2 -mavx2 -mfma" "aarch64-macos.11.0 baseline"; do
+    for unit in "x86_64-macos.10.15 cpu" "x86_64-macos.10.15 avx2 -mavx2 -mfma" "aarch64-macos.11.0 baseline" \
+        "aarch64-macos.11.0 features"; do
         read -r target name flags <<<"$unit"
         # shellcheck disable=SC2086
         quietly tools/bin/python -m ziglang cc -target "$target" $flags -c -Werror=unguarded-availability \

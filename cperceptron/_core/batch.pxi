@@ -1,5 +1,8 @@
 # Sentences of numbered features, as the tagger's kernels read them. features.pxd has the fields.
 
+from libc.math cimport fabs
+
+
 cdef class Batch:
     def __cinit__(self):
         self.keep = []

@@ -1,5 +1,10 @@
 # Memory that grows. Its owner frees it.
 
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.mem cimport PyMem_Realloc
+from libc.stdint cimport uint8_t
+from libc.string cimport memcpy
+
 cdef extern from "Python.h":
     const char* PyUnicode_AsUTF8AndSize(object text, Py_ssize_t* size)
     void PyErr_Clear()

@@ -1,5 +1,7 @@
 # Sentences of tokens to a batch of numbered features.
 
+from cpython.bytes cimport PyBytes_AsString
+
 cdef enum:
     QUEUE_BYTES = 4096  # of names, looked up together
 

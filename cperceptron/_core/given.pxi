@@ -1,6 +1,11 @@
 # Features that the caller made, read as python-crfsuite reads them. {"a": 2.5} is the feature "a" with that
 # value; ["a"] and {"a": True} give it the value 1; {"a": "b"}, {"a": ["b"]} and {"a": {"b": 1}} are "a:b".
 
+from cpython.dict cimport PyDict_Next
+from cpython.object cimport PyObject
+
+from collections.abc import Mapping
+
 cdef enum:
     MAX_DEPTH = 32
 

@@ -34,7 +34,8 @@ cdef class ChainRun:
         self.batch, self.gold, self.cuts, self.opens, self.costs = batch, gold, cuts, opens, costs
         self.last, self.arrays = ChainWeights(batch.n_features, transitions), []
         self.rows, self.numbers = np.zeros((2, batch.n_features + 1), np.int32)
-        self.sums, self.transition_sums = np.zeros((batch.n_features + 1, tags)), np.zeros((tags + 1, tags + 1))
+        self.sums = np.zeros((batch.n_features + 1, tags))
+        self.transition_sums = np.zeros((tags + 1, tags + 1))
         self.lattice = aligned_floats(self.arrays, longest, self.last.chain.stride)
         self.path = np.empty(longest, np.int32)
         self.tokens = tokens_in(batch)

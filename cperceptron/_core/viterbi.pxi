@@ -51,7 +51,8 @@ cdef inline int keep_pace(Pace* pace, Py_ssize_t work) except -1 nogil:
 
 
 cdef inline const float* weights_of(const Chain* chain, const Tokens* tokens, Py_ssize_t i) noexcept nogil:
-    return chain.weights + chain.stride * (tokens.rows[tokens.numbers[i]] if tokens.rows else tokens.numbers[i])
+    cdef Py_ssize_t number = tokens.numbers[i]
+    return chain.weights + chain.stride * (tokens.rows[number] if tokens.rows else number)
 
 
 cdef inline void fetch_weights(const Chain* chain, const Tokens* tokens, Py_ssize_t t) noexcept nogil:
@@ -109,7 +110,9 @@ cdef inline void token_tile(
         advance_tile(chain, tag, scores, tile)
 
 
-cdef inline void over_tags(const Chain* chain, const Tokens* tokens, Py_ssize_t t, float* scores) noexcept nogil:
+cdef inline void over_tags(
+    const Chain* chain, const Tokens* tokens, Py_ssize_t t, float* scores
+) noexcept nogil:
     """Score token `t`, or without tokens advance to it, in tiles of constant size."""
     cdef Py_ssize_t tag = 0
     while chain.stride - tag >= TAG_TILE * FLOATS:
@@ -151,20 +154,22 @@ cdef inline floats best_sum(const float* scores, const float* moves, Py_ssize_t 
 cdef inline Py_ssize_t best_before(const Chain* chain, const float* scores, Py_ssize_t later) noexcept nogil:
     cdef const float* moves = chain.entering + later * chain.stride
     cdef floats best = best_sum(scores, moves, chain.stride)
-    cdef uint64_t found
+    cdef uint64_t found, equal
     cdef Py_ssize_t block, k, tag
     for block in range(0, chain.stride, 64):  # One branch for 64 tags, since it cannot be predicted.
         found = 0
         for k in range(min(chain.stride - block, 64) // FLOATS):
             tag = block + k * FLOATS
-            found |= <uint64_t>floats_equal(floats_at(scores + tag) + floats_at(moves + tag), best) << k * FLOATS
+            equal = floats_equal(floats_at(scores + tag) + floats_at(moves + tag), best)
+            found |= equal << k * FLOATS
         if found:
             return min(block + lowest_bit(found), chain.tags - 1)
     return 0
 
 
 cdef int best_path(
-    const Chain* shared, float* lattice, Py_ssize_t count, Py_ssize_t before, bint ends, int32_t* path, Pace* pace
+    const Chain* shared, float* lattice, Py_ssize_t count, Py_ssize_t before, bint ends,
+    int32_t* path, Pace* pace
 ) except -1 nogil:
     """Decode tokens that `emit` has scored, which follow the tag `before`, and may end their sentence."""
     cdef Chain chain = shared[0]
@@ -249,6 +254,8 @@ cdef class ChainWeights:
                     if count:
                         emit(&self.chain, &tokens, bounds[s], count, lattice, &pace)
                         best_path(&self.chain, lattice, count, self.chain.tags, True, path + bounds[s], &pace)
-            return [[tags[path[t]] for t in range(bounds[s], bounds[s + 1])] for s in range(batch.n_sentences)]
+            return [
+                [tags[path[t]] for t in range(bounds[s], bounds[s + 1])] for s in range(batch.n_sentences)
+            ]
         finally:
             PyMem_Free(memory)

@@ -1,6 +1,14 @@
 # Feature names, numbered from 1 in the order in which they came. Names are compared in full, so that no
 # result depends on the hash.
 
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from cperceptron._core.lanes cimport prefetch
+
 cdef struct Slot:
     uint32_t hash
     uint32_t place  # of the entry, in units of 8 bytes; 0 in an empty slot

@@ -22,26 +22,37 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(**defaults: object) -> argparse.ArgumentParser:
     parser = _Parser(prog="cperceptron", description="Train perceptrons on tables, and predict with them.")
     parser.add_argument("--version", action="version", version=f"cperceptron {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, title="commands")
     for name, summary, add_arguments in [
-        ("train", "train a model on a table or an svmlight file", arguments.add_train),
+        ("train", "train a model on a table, an svmlight file or tagged sentences", arguments.add_train),
         ("predict", "write a model's prediction for each row of a file", arguments.add_predict),
         ("explain", "list the features that count most for each class", arguments.add_explain),
         ("demo", "check the documented example and run the two classic experiments", demo.add_arguments),
     ]:
-        add_arguments(commands.add_parser(name, help=summary, description=f"{summary.capitalize()}."))
+        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        add_arguments(command)
+        command.set_defaults(**defaults)
     return parser
 
 
-def _run(args: argparse.Namespace) -> int:
+def _given(args: argparse.Namespace, argv: Sequence[str] | None) -> set[str]:
+    """The names of the arguments that the user gave, even if with their default value."""
+    unset: dict[str, object] = {name: [] for name in vars(args) if name != "command"}
+    again = _parser(**unset).parse_args(argv)
+    return {name for name in unset if getattr(again, name) != []}
+
+
+def _run(args: argparse.Namespace, argv: Sequence[str] | None) -> int:
     if args.command == "demo":
         return demo.run(args)
     require("pyarrow", "cli")
-    from cperceptron.cli import explain, predict, train
+    from cperceptron.cli import explain, predict, tagger, train
 
+    if tagger.is_wanted(args):
+        return tagger.run(args, _given(args, argv))
     return {"train": train.run, "predict": predict.run, "explain": explain.run}[args.command](args)
 
 
@@ -59,7 +70,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         _configure_process()
     try:
-        status = _run(args)
+        status = _run(args, argv)
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # the reader, such as `head`, has all it wants

@@ -6,12 +6,17 @@ import argparse
 import codecs
 import inspect
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from cperceptron._linear.options import Options
 
-_FILE = "a CSV, Excel, Parquet, Feather, JSON Lines, ARFF or svmlight file; - for standard input"
+_FILE = (
+    "a CSV, Excel, Parquet, Feather, JSON Lines, ARFF, svmlight, CoNLL-U or column file; - for standard input"
+)
 _FORMATS = ["csv", "excel", "parquet", "feather", "jsonl", "arff", "svmlight"]  # --help loads no reader
+_FORMATS += ["conllu", "columns"]  # for taggers
 # Other flags are spelled as their `dest`.
 _FLAGS = {"random_state": "seed", "n_jobs": "jobs", "fit_intercept": "intercept", "classes": "class"}
 # Quoted text comes first, so that backticks in a user's cell are left alone.
@@ -22,11 +27,17 @@ T = TypeVar("T")
 
 def collect(kind: type[T], args: argparse.Namespace) -> T:
     """Checked options, each from the flag that has its name as `dest`."""
-    try:
+    with naming_options():
         options = kind(**{name: getattr(args, name) for name in inspect.signature(kind).parameters})
         if isinstance(options, Options):
             options.checked()
         return options
+
+
+@contextmanager
+def naming_options() -> Iterator[None]:
+    try:
+        yield
     except ValueError as error:  # a check's message begins with the option's name
         raise ValueError(re.sub(r"^\w+", r"`\g<0>`", str(error))) from None
 
@@ -51,6 +62,7 @@ def add_train(parser: argparse.ArgumentParser) -> None:
     add("file", metavar="FILE", help=_FILE)
     add("--model", required=True, help="where to save the model")
     add("--label", metavar="COLUMN", help="the label's name, or its number from 1 (default: the last column)")
+    add("--words", metavar="COLUMN", help="train a tagger, on the words in this column")
     test = parser.add_mutually_exclusive_group().add_argument
     test("--test", metavar="FILE", help="report the accuracy on this file")
     test("--holdout", metavar="SHARE", type=_share, help="keep this share of the rows to test on, as in 0.3")
@@ -98,11 +110,14 @@ def add_predict(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="a model from `cperceptron train`")
     add("file", metavar="FILE", help=_FILE)
-    add("--out", metavar="FILE", default="-", help="where to write the CSV (default: standard output)")
+    add("--out", metavar="FILE", default="-", help="where to write the result (default: standard output)")
     add("--scores", action="store_true", help="add each row's scores")
     add("--probabilities", action="store_true", help="add each class's probability")
     add("--copy", metavar="COLUMN", action="append", default=[], help="carry this column into the output")
     add("--missing", metavar="WORD", action="append", default=[], help="one more word for a missing value")
+    add = parser.add_argument_group("for a tagger (worked out from the file unless given)").add_argument
+    add("--words", metavar="COLUMN", help="the column of words")
+    add("--label", metavar="COLUMN", help="the column to write the tags to")
     _add_reading(parser)
 
 

@@ -25,11 +25,15 @@ def run(args: argparse.Namespace) -> int:
         drawn = picture(weights_figure(explained), args.plot)
         with replacing(args.plot) as file:
             file.write(drawn)
-    print(json.dumps(explained) if args.json else "\n\n".join(map(_describe, explained, explained.values())))
+    print(
+        json.dumps(explained)
+        if args.json
+        else "\n\n".join(map(describe_weights, explained, explained.values()))
+    )
     return 0
 
 
-def _describe(label: str, weights: dict[str, float]) -> str:
+def describe_weights(label: str, weights: dict[str, float]) -> str:
     # A name is the user's text, and may hold control characters.
     lines = [f"{w:>+12.4g}  {name if name.isprintable() else repr(name)}" for name, w in weights.items()]
     return "\n".join([f"Class {quoted(label)}", *(lines or ["  no feature counts for it"])])

@@ -10,7 +10,7 @@ from cperceptron.table.findings import Findings
 from cperceptron.table.messages import counted, listing, quoted
 from cperceptron.table.report import row_kind
 
-_STOPS = {
+STOPS = {
     "no_updates": "the last one made no update",
     "no_progress": "progress had stalled",
     "max_iter": "that is the --max-iter limit",
@@ -42,7 +42,7 @@ def describe(report: dict[str, Any]) -> str:
         ("Missing", Findings(missing=Counter(report.get("missing_values"))).describe_missing()),
         ("Left out", "; ".join(f"{listing(names)} ({reason})" for reason, names in left_out.items())),
         ("Classes", f"{len(report['classes']):,}: {listing(report['classes'])}"),
-        ("Epochs", f"{report['epochs']:,}, stopped because {_STOPS[report['stop_reason']]}"),
+        ("Epochs", f"{report['epochs']:,}, stopped because {STOPS[report['stop_reason']]}"),
         ("Accuracy", _accuracy(report)),
         ("By class", _by_class(report)),
         ("Warning", report["warning"]),
@@ -50,6 +50,10 @@ def describe(report: dict[str, Any]) -> str:
         ("Note", len(report["notes"]) > _MAX_NOTES and "--json lists more notes"),
         ("Model", report["model"]),
     ]
+    return in_two_columns(lines)
+
+
+def in_two_columns(lines: list[tuple[str, Any]]) -> str:
     return "\n".join(f"{title:<10}{text}".replace("\n", "\n" + " " * 10) for title, text in lines if text)
 
 

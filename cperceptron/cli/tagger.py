@@ -34,6 +34,7 @@ _FLAGS |= {"format", "separator", "encoding", "header", "skip_rows"}
 _UNIVERSAL = {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN"}
 _UNIVERSAL |= {"PUNCT", "SCONJ", "SYM", "VERB", "X"}
 _UPOS, _XPOS = map(columns.CONLLU_COLUMNS.index, ("UPOS", "XPOS"))
+_PACKED = r"(\.gz|\.bz2|\.xz)?$"
 
 Tags = list[list[Any]]
 
@@ -55,7 +56,7 @@ def is_wanted(args: argparse.Namespace) -> bool:
             raise ValueError(f"`words` is for CoNLL-U and column files, not for `format={args.format}`")
         return args.format in (None, *columns.FORMATS)
     start = first_bytes(args.file).replace(b"\0", b"").decode(errors="ignore")  # UTF-16 has zeros
-    if re.search(r"(?i)\.conllu?(\.gz|\.bz2|\.xz)?$", args.file) or columns.recognised(start):
+    if re.search(rf"(?i)\.conllu?{_PACKED}", args.file) or columns.recognised(start):
         return True
     if columns.may_be_columns(start):
         _note("this is read as a table; if its empty lines end sentences, give `format=columns`", args)
@@ -64,12 +65,14 @@ def is_wanted(args: argparse.Namespace) -> bool:
 
 def run(args: argparse.Namespace, given: set[str]) -> int:
     """`given` names the flags that the user gave. The others' defaults are those for tables."""
-    for name in sorted(given - _FLAGS):
-        raise ValueError(f"`{name}` is for tables, and does not apply to a tagger")
+    if foreign := given - _FLAGS:
+        raise ValueError(f"`{min(foreign)}` is for tables, and does not apply to a tagger")
     if getattr(args, "format", None) not in (None, *columns.FORMATS):
         raise ValueError(f"a tagger reads `format=conllu` or `format=columns`, not {args.format}")
     if args.command == "train":
-        _train(args, {name: getattr(args, name) for name in given & _OPTIONS})
+        _train(
+            args, {name: getattr(args, name) for name in given & _OPTIONS if getattr(args, name) != "auto"}
+        )
     elif args.command == "predict":
         _predict(args)
     else:
@@ -137,22 +140,26 @@ def _explain(args: argparse.Namespace) -> None:
 
 
 @contextmanager
-def _opened(name: str, args: argparse.Namespace, format: str | None = None) -> Iterator[tuple[ColumnFile, str]]:
+def _opened(
+    name: str, args: argparse.Namespace, format: str | None = None
+) -> Iterator[tuple[ColumnFile, str]]:
     """The file and its encoding. A ValueError from within the block gets the file's name."""
-    with local_copy(name) as (path, _):
-        notes: list[str] = []
-        encoding = encoding_of(path, args.encoding, notes)
-        for note in notes:
-            _note(note, args)
+    format = format or ("conllu" if re.search(rf"(?i)\.conllu{_PACKED}", name) else None)
+    with local_copy(name) as (path, _, guesses):
+        encoding = encoding_of(path, args.encoding, guesses)
         text = path.read_bytes().decode(encoding)
         yield ColumnFile(text, format, args.separator, args.header, args.skip_rows), encoding
+    for guess in guesses:
+        _note(guess, args)
 
 
 def _training_layout(file: ColumnFile, args: argparse.Namespace) -> Layout:
     if not file.sentences:
         raise ValueError("there are no tokens to learn from")
     if file.width < 2:
-        raise ValueError("each line needs a word and a tag, with a tab or a space between; or give `separator`")
+        raise ValueError(
+            "each line needs a word and a tag, with a tab or a space between; or give `separator`"
+        )
     words = file.word_position() if args.words is None else file.position(args.words, "words")
     tags = _UPOS if file.format == "conllu" else file.width - 1
     tags = tags if args.label is None else file.position(args.label, "label")
@@ -160,7 +167,11 @@ def _training_layout(file: ColumnFile, args: argparse.Namespace) -> Layout:
 
 
 def _layout_in(
-    file: ColumnFile, trained: Layout | None, known: set[str], words: str | None = None, label: str | None = None
+    file: ColumnFile,
+    trained: Layout | None,
+    known: set[str],
+    words: str | None = None,
+    label: str | None = None,
 ) -> Layout:
     """Where another file has its words, and where its tags are or belong. No other data is overwritten."""
 
@@ -179,14 +190,18 @@ def _layout_in(
         if holds(tags) is False:
             raise ValueError(f"{file.title(tags)} holds tags of another kind; choose a column with `label`")
         return _checked(Layout(file.format, at, tags))
-    places = [p for p in [*([like.tags] if like else []), *range(file.width)[::-1]] if p != at and p < file.width]
+    places = [
+        p for p in [*([like.tags] if like else []), *range(file.width)[::-1]] if p != at and p < file.width
+    ]
     wanted = chain((p for p in places if holds(p)), (p for p in places[:1] if holds(p) is None))
     return Layout(file.format, at, next(wanted, file.width))
 
 
 def _checked(layout: Layout) -> Layout:
     if layout.words == layout.tags:
-        raise ValueError(f"column {layout.tags + 1} cannot hold both words and tags; give `words` and `label`")
+        raise ValueError(
+            f"column {layout.tags + 1} cannot hold both words and tags; give `words` and `label`"
+        )
     return layout
 
 
@@ -202,11 +217,19 @@ def _right_tags(file: ColumnFile, position: int) -> Tags:
     return tags
 
 
-def _held_out(data: tuple[Tags, Tags], share: float, seed: int | None) -> tuple[tuple[Tags, Tags], tuple[Tags, Tags]]:
-    order, count = checks.seeded("`random_state`", seed).permutation(len(data[0])), round(share * len(data[0]))
+def _held_out(
+    data: tuple[Tags, Tags], share: float, seed: int | None
+) -> tuple[tuple[Tags, Tags], tuple[Tags, Tags]]:
+    order, count = (
+        checks.seeded("`random_state`", seed).permutation(len(data[0])),
+        round(share * len(data[0])),
+    )
     if not 0 < count < len(order):
         raise ValueError(f"`holdout={share}` of {counted(len(order), 'sentence')} leaves none on one side")
-    kept, held = (([data[0][i] for i in part], [data[1][i] for i in part]) for part in map(np.sort, (order[count:], order[:count])))
+    kept, held = (
+        ([data[0][i] for i in part], [data[1][i] for i in part])
+        for part in map(np.sort, (order[count:], order[:count]))
+    )
     return kept, held
 
 
@@ -226,7 +249,9 @@ def _score_lines(scores: dict[str, Any]) -> list[str]:
 
 
 def _describe(report: dict[str, Any], file: ColumnFile) -> str:
-    tested = _score_lines(report) if report["test"] else ["not measured on new sentences; use --holdout or --test"]
+    tested = (
+        _score_lines(report) if report["test"] else ["not measured on new sentences; use --holdout or --test"]
+    )
     return in_two_columns(
         [
             ("Words", file.title(report["word_column"] - 1)),

@@ -25,7 +25,7 @@ from cperceptron.table.report import row_kind
 
 def run(args: argparse.Namespace) -> int:
     options = collect(Options, args)
-    _check_files(args)
+    check_files(args)
     pa.set_cpu_count(threads.count(args.n_jobs))
     progress = epoch_bar(options.max_iter) if sys.stderr.isatty() else None
     reading, columns = collect(ReadOptions, args), collect(ExampleOptions, args)
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _check_files(args: argparse.Namespace) -> None:
+def check_files(args: argparse.Namespace) -> None:
     if args.test is not None and args.test != "-":
         os.stat(args.test)
     if args.test == args.file == "-":

@@ -38,7 +38,9 @@ class Layout(records.Record):
     format: str = field(metadata=records.saved(partial(checks.choice, "it", choices=FORMATS)))
     words: int = field(metadata=_COLUMN)
     tags: int = field(metadata=_COLUMN)
-    words_chosen: bool = field(default=False, metadata=records.saved(partial(checks.flag, "it")))  # by the user
+    words_chosen: bool = field(
+        default=False, metadata=records.saved(partial(checks.flag, "it"))
+    )  # by the user
 
 
 def recognised(start: str) -> str | None:
@@ -85,7 +87,9 @@ class ColumnFile:
         """For each sentence, the indices of its tokens' lines."""
         self.names: Sequence[str] = CONLLU_COLUMNS if self.format == "conllu" else self._take_header(header)
         widths = Counter(len(self._cells[line]) for line in chain.from_iterable(self.sentences))
-        self.width = len(CONLLU_COLUMNS) if self.format == "conllu" else max(widths, key=widths.__getitem__, default=1)
+        self.width = (
+            len(CONLLU_COLUMNS) if self.format == "conllu" else max(widths, key=widths.__getitem__, default=1)
+        )
         if self.format == "columns":
             self.sentences = [kept for group in self.sentences if (kept := self._without_comments(group))]
         self._check_widths()
@@ -108,7 +112,9 @@ class ColumnFile:
         raise ValueError(f"`{option}`: there is no column {name!r:.40}; the columns are {choices}")
 
     def title(self, position: int) -> str:
-        return f"column {position + 1}" + "".join(f" ({name})" for name in self.names[position : position + 1])
+        return f"column {position + 1}" + "".join(
+            f" ({name})" for name in self.names[position : position + 1]
+        )
 
     def word_position(self) -> int:
         """The first column, or the second if the first numbers each sentence's tokens."""
@@ -169,9 +175,15 @@ class ColumnFile:
         for line in chain.from_iterable(self.sentences):
             count = len(self._cells[line])
             if count > self.width or (count < self.width and not may_be_short):
-                rule = "CoNLL-U has 10, between tabs" if self.format == "conllu" else f"most have {self.width}"
-                advice = "; if words hold spaces, use tabs, and give `separator='tab'`" * (self._separator == " ")
-                raise ValueError(f"line {line + 1:,} has {count} column{'s' * (count != 1)}, but {rule}{advice}")
+                rule = (
+                    "CoNLL-U has 10, between tabs" if self.format == "conllu" else f"most have {self.width}"
+                )
+                advice = "; if words hold spaces, use tabs, and give `separator='tab'`" * (
+                    self._separator == " "
+                )
+                raise ValueError(
+                    f"line {line + 1:,} has {count} column{'s' * (count != 1)}, but {rule}{advice}"
+                )
 
     def _with_cell(self, line: str, position: int, tag: str) -> str:
         if self._separator in tag or "\n" in tag or "\r" in tag:

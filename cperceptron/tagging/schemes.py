@@ -60,7 +60,8 @@ def scheme_of(tags: Sequence[object]) -> Scheme | None:
 
 def in_entity(tags: Sequence[object]) -> NDArray[np.bool_]:
     """For each tag of a tag set, whether it is part of an entity."""
-    return np.array([_mark(tag) != _OUTSIDE for tag in tags]) & marks_entities(tags)
+    marked = marks_entities(tags)
+    return np.array([marked and _mark(tag) != _OUTSIDE for tag in tags])
 
 
 def entities(tags: Sequence[object]) -> list[Entity]:

@@ -52,7 +52,7 @@ def distinct(lists: list[list[Any]]) -> tuple[Any, ...]:
         found = {None}
     for kind, plain in ((str, str.__str__), (Integral, int)):
         if all(isinstance(tag, kind) for tag in found):
-            return tuple(sorted(map(plain, found)))  # type: ignore[arg-type]
+            return tuple(sorted(map(plain, found)))
     wanted = str if isinstance(next(chain.from_iterable(lists)), str) else Integral
     number, tag = next((n, tag) for n, row in enumerate(lists) for tag in row if not isinstance(tag, wanted))
     raise TypeError(

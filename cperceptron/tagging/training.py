@@ -95,7 +95,8 @@ def _cost_factors(gold: tagsets.Gold) -> NDArray[np.float64]:
 def _pieces(bounds: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
     """Where the tokens are cut, and whether each cut lies between sentences."""
     long = np.flatnonzero(np.diff(bounds) > PIECE_TOKENS)
-    cuts = np.unique(np.concatenate([bounds, *(np.arange(*bounds[i : i + 2], PIECE_TOKENS) for i in long)]))
+    within = [np.arange(bounds[i], bounds[i + 1], PIECE_TOKENS) for i in long]
+    cuts = np.unique(np.concatenate([bounds, *within]))
     return cuts, np.isin(cuts, bounds).view(np.uint8)
 
 

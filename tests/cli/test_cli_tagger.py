@@ -8,13 +8,19 @@ import pytest
 
 from cperceptron import Tagger, load
 
-SENTENCES = ["the/DET/DT dog/NOUN/NN barks/VERB/VBZ ./PUNCT/.", "#/SYM/NN café/NOUN/NN", "dogs/NOUN/NNS bark/VERB/VBP"]
+SENTENCES = [
+    "the/DET/DT dog/NOUN/NN barks/VERB/VBZ ./PUNCT/.",
+    "#/SYM/NN café/NOUN/NN",
+    "dogs/NOUN/NNS bark/VERB/VBP",
+]
 ROWS = [[token.split("/") for token in sentence.split()] for sentence in SENTENCES]
 COLUMNS = ["--format", "columns"]
 
 
 def columns(*kept, separator="\t", rows=ROWS):
-    return "".join("".join(separator.join(row[i] for i in kept) + "\n" for row in group) + "\n" for group in rows)
+    return "".join(
+        "".join(separator.join(row[i] for i in kept) + "\n" for row in group) + "\n" for group in rows
+    )
 
 
 def conllu(upos=True, xpos=True):
@@ -22,7 +28,8 @@ def conllu(upos=True, xpos=True):
     for group in ROWS:
         text += "# text = a\tb\n1-2\tboth" + "\t_" * 8 + "\n"
         for number, (word, universal, penn) in enumerate(group, 1):
-            text += f"{number}\t{word}\tlemma\t{universal if upos else '_'}\t{penn if xpos else '_'}\t_\t0\tx\t_\t_\n"
+            tags = f"{universal if upos else '_'}\t{penn if xpos else '_'}"
+            text += f"{number}\t{word}\tlemma\t{tags}\t_\t0\tx\t_\t_\n"
         text += "2.1\tunsaid" + "\t_" * 8 + "\n\n"
     return text
 
@@ -142,7 +149,11 @@ def test_explain(shell):
         ("a\tX\n", ["--holdout", "0.5"], "leaves none"),
         ("a\tX\n", ["--eta0", "1"], "--eta0 is for tables"),
         ("a\tX\n", ["--max-iter", "0"], "--max-iter must be at least 1"),
-        (conllu().replace("\tlemma", "", 1), ["--format", "conllu"], "line 3 has 9 columns, but CoNLL-U has 10"),
+        (
+            conllu().replace("\tlemma", "", 1),
+            ["--format", "conllu"],
+            "line 3 has 9 columns, but CoNLL-U has 10",
+        ),
         (conllu().replace("SYM", "_"), ["--format", "conllu"], "line 11 has no tag in column 4 (UPOS)"),
     ],
 )

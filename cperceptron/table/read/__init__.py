@@ -11,7 +11,7 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -38,12 +38,32 @@ def open_file(
     name: str, options: ReadOptions, hints: Hints, notes: list[str]
 ) -> Iterator[Table | SparseRows]:
     """`name` may be "-" for standard input. A ValueError from within the block gets the file's name."""
-    guesses: list[str] = []  # which may be the cause of an error
+    with local_copy(name) as (path, folder, guesses):
+        source = _read(path, folder, options, hints, guesses)
+        notes += guesses
+        yield source
+
+
+def first_bytes(name: str) -> bytes:
+    """The start of a file, unpacked. It is empty for a pipe, which can be read only once, and on an error."""
+    with suppress(OSError, EOFError, zlib.error, lzma.LZMAError):
+        if name != "-" and Path(name).is_file():
+            start = _start(Path(name))
+            for magic, module in _COMPRESSED.items():
+                if re.match(magic, start):
+                    with module.open(name) as packed:
+                        return bytes(packed.read(2**16))
+            return start
+    return b""
+
+
+@contextmanager
+def local_copy(name: str) -> Iterator[tuple[Path, Path, list[str]]]:
+    """The unpacked file, a temporary folder, and a list for guesses, which errors in the block will quote."""
+    guesses: list[str] = []
     try:
         with tempfile.TemporaryDirectory(prefix="cperceptron-") as folder:
-            source = _read(_unpacked(name, Path(folder)), Path(folder), options, hints, guesses)
-            notes += guesses
-            yield source
+            yield _unpacked(name, Path(folder)), Path(folder), guesses
     except ValueError as error:
         message = str(error)
         if isinstance(error, UnicodeError):
