@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 MAX_WEIGHTS = 2**30
 _LARGEST_WEIGHT = 1e15  # Training stays far below it, and no score overflows.
 _CHUNK_SENTENCES = 256
+_TAGS_WORTH_THREADS = 64  # With fewer, most of the time goes to reading tokens, which needs the GIL.
 
 
 def check_size(n_features: int, n_tags: int) -> None:
@@ -124,7 +125,8 @@ class Model(records.Record):
             chunk = slice(start, start + _CHUNK_SENTENCES)
             found[chunk] = self.tag(sentences[chunk], start)
 
-        threads.each(work, range(0, len(sentences), _CHUNK_SENTENCES), n_jobs)
+        starts = range(0, len(sentences), _CHUNK_SENTENCES)
+        threads.each(work, starts, n_jobs if len(self.tags) >= _TAGS_WORTH_THREADS else 1)
         return found
 
     def feature_name(self, row: int) -> str:

@@ -53,7 +53,7 @@ class Tagger:
     word_key : str, optional
         To add features to the built-in ones: each token is then a dict, with its word under this key.
     n_jobs : int, optional
-        The most threads that `predict` uses. By default, the usable cores.
+        The most threads that `predict` uses, which help only with many tags. By default, the usable cores.
     verbose : bool, default=False
         Whether `fit` draws a progress bar, which needs tqdm.
 

@@ -99,7 +99,7 @@ def test_after_an_epoch_without_mistakes_the_mean_makes_none_either(build):
 @pytest.mark.parametrize("n_jobs", [1, 2, 4])
 def test_threads_change_nothing(build, eager_threads, monkeypatch, n_jobs):
     monkeypatch.setattr(model, "_CHUNK_SENTENCES", 7)
-    words, tags = corpora.sentences(100, 6)
+    words, tags = corpora.sentences(100, model._TAGS_WORTH_THREADS)
     tagger = Tagger(n_jobs=n_jobs).fit(words[:30], tags[:30])
     assert tagger.predict(words) == [[tag for _, tag in tagger.tag(row)] for row in words]
     with pytest.raises(TypeError, match="sentence 100, token 1"):
