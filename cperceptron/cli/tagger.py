@@ -56,9 +56,10 @@ def is_wanted(args: argparse.Namespace) -> bool:
             raise ValueError(f"`words` is for CoNLL-U and column files, not for `format={args.format}`")
         return args.format in (None, *columns.FORMATS)
     start = first_bytes(args.file).replace(b"\0", b"").decode(errors="ignore")  # UTF-16 has zeros
-    if re.search(rf"(?i)\.conllu?{_PACKED}", args.file) or columns.recognised(start):
+    verdict = columns.resembles(start)
+    if verdict == "surely" or re.search(rf"(?i)\.conllu?{_PACKED}", args.file):
         return True
-    if columns.may_be_columns(start):
+    if verdict == "perhaps":
         _note("this is read as a table; if its empty lines end sentences, give `format=columns`", args)
     return False
 
@@ -213,7 +214,8 @@ def _right_tags(file: ColumnFile, position: int) -> Tags:
     missing = BLANKS if file.format == "conllu" and position == _UPOS else {""}
     for line, tag in zip(chain.from_iterable(file.sentences), chain.from_iterable(tags), strict=True):
         if tag in missing:
-            raise ValueError(f"line {line + 1:,} has no tag in {file.title(position)}")
+            advice = "; `skip_rows` skips a title" * (line == file.sentences[0][0])
+            raise ValueError(f"line {line + 1:,} has no tag in {file.title(position)}{advice}")
     return tags
 
 

@@ -10,7 +10,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from cperceptron._support import checks, records
 
@@ -24,6 +24,7 @@ BLANKS = frozenset({"", "_"})
 _CONLLU_START = re.compile(r"(?:#.*\n|[ \t]*\n)*+(?:1|1-\d+|0\.1)(?:\t[^\t\n]*){9}\t*(?:\n|$)")
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # the IDs of CoNLL-U's multiword tokens and empty nodes
 _METADATA = re.compile(r"# ?[\w.]+( \w+)? = [^\t]*$")
+_FULL_STOP = re.compile(r"(\d+\s)?[.!?。！？।؟][ \t]")  # noqa: RUF001
 _WORD_NAMES = {"word", "words", "token", "tokens", "form"}
 _TAG_NAMES = {"tag", "tags", "label", "labels", "pos", "upos", "xpos", "ner", "entity", "chunk"}
 _SAMPLE_SENTENCES = 10  # that it takes to tell a column file from a table
@@ -43,20 +44,16 @@ class Layout(records.Record):
     )  # by the user
 
 
-def recognised(start: str) -> str | None:
-    """The format that the start of a file shows, where no table would look so."""
+def resembles(start: str) -> Literal["surely", "perhaps", "no"]:
+    """Whether the start of a file is that of tagged sentences. It is sure only where no table looks so."""
     start = re.sub(r"\r\n?", "\n", start.removeprefix("\ufeff"))
-    if _CONLLU_START.match(start) and re.search(r"(?m)^# ?\w+.* = |\n[ \t]*\n(#.*\n)*1[-\t]", start):
-        return "conllu"
-    # Many groups of lines, of different lengths, that often end in a word such as "." or "?".
-    groups = [group.split("\n") for group in re.split(r"\n\s*\n", start.strip())]
-    stops = sum(bool(re.match(r"(\d+\s)?[.!?。！？।؟][ \t]", group[-1])) for group in groups)  # noqa: RUF001
-    varied = len(groups) >= _SAMPLE_SENTENCES and len(set(map(len, groups))) > 3
-    return "columns" if varied and 4 * stops >= len(groups) else None
-
-
-def may_be_columns(start: str) -> bool:
-    return len(re.findall(r"\S[ \t]*\r?\n[ \t]*\r?\n\S+[ \t]", start)) >= _SAMPLE_SENTENCES
+    if _CONLLU_START.match(start) and re.search(r"(?m)^# ?\w.* = |\S\n[ \t]*\n(#.*\n)*+1[-\t]", start):
+        return "surely"
+    groups = [group.split("\n") for group in re.split(r"\n(?:[ \t,;]*+\n)++", start.strip())]
+    if len(groups) < _SAMPLE_SENTENCES or len(set(map(len, groups))) <= 3:
+        return "no"
+    stops = sum(bool(_FULL_STOP.match(group[-1])) for group in groups)
+    return "surely" if 4 * stops >= len(groups) else "perhaps"
 
 
 class ColumnFile:

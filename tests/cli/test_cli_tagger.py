@@ -106,9 +106,15 @@ def test_only_a_file_that_cannot_be_a_table_needs_no_flag(shell):
     prose = columns(0, 1, rows=[ROWS[0][-n:] for n in (1, 2, 3, 4)] * 3)
     assert shell.train(prose)["format"] == shell.train(gzip.compress(prose.encode()))["format"] == "columns"
     assert "classes" in shell.train(prose, "--format", "csv", "--no-header")
-    grouped = "".join(f"{size}\t{'big' if size > 9 else 'small'}\n" + "\n" * (size % 2) for size in range(30))
+    grouped = "".join(
+        f"{size}\t{'big' if size > 9 else 'small'}\n" + "\n" * (size % 11 in (0, 1, 3, 6))
+        for size in range(30)
+    )
     result = shell.run("train", shell.write(grouped), "--model", "m", "--json")
     assert json.loads(result.out)["rows"] == 30 and "give --format columns" in result.err
+    result = shell.run("train", shell.write(prose.replace("\t", ";")), "--model", "m", "--no-header")
+    assert "give --format columns" in result.err
+    assert shell.train(prose.replace("\t", ";"), *COLUMNS, "--separator", ";")["sentences"] == 12
     table = "".join("\t".join([str(n), *"abcdefgh", "xy"[n % 2]]) + "\n" for n in range(1, 20))
     assert "classes" in shell.train(table, "--no-header")
 
