@@ -38,7 +38,9 @@ class Outcomes:
     def pytest_runtest_logreport(self, report):
         if report.when == "call":
             crash = report.failed and report.longrepr.reprcrash.message
-            self.errors[Path(report.nodeid).name] = " ".join(crash.split())[:150] if crash else None
+            self.errors[Path(report.nodeid).name.replace(linear_model.Perceptron.__name__, "Perceptron")] = (
+                " ".join(crash.split())[:150] if crash else None
+            )
 
 
 class Classic(PerceptronClassifier):

@@ -3,6 +3,8 @@
 
 from libc.math cimport exp, log2
 
+cdef double LOWEST_LOGIT = -30  # so that one wild row cannot decide the slope
+
 cdef struct Slopes:  # of the log loss, against the logarithm of the slope
     double first, second
 
@@ -19,13 +21,13 @@ cdef Slopes loss_slopes(
     for c in range(classes):
         best = max(best, scores[c])
     for c in range(classes):
-        logit = (scores[c] - best) * slope
+        logit = max((scores[c] - best) * slope, LOWEST_LOGIT)
         plain_mean += logit / classes
-        if logit > -30:
+        if logit > LOWEST_LOGIT:
             odd = exp(logit) if logit else 1
             odds, mean, square = odds + odd, mean + odd * logit, square + odd * logit * logit
     mean /= odds
-    logit = (1 - smoothing) * (scores[label] - best) * slope + smoothing * plain_mean
+    logit = (1 - smoothing) * max((scores[label] - best) * slope, LOWEST_LOGIT) + smoothing * plain_mean
     return Slopes(mean - logit, square / odds - mean * mean)
 
 
@@ -50,12 +52,15 @@ def fit_slope(
 ):
     """The best slope for these scores, by Newton's method. Labels must be class numbers."""
     cdef Py_ssize_t i, rows = scores.shape[0], classes = scores.shape[1]
-    cdef double first, second, weight, change, slope, typical = 0
+    cdef double first, second, weight, change, slope, typical, size, exponents = 0, sized = 0
     cdef Slopes row
     if labels.shape[0] != rows or weights is not None and weights.shape[0] != rows:
         raise ValueError("labels and weights need one value for each row")
     for i in range(rows):
-        typical += spread(&scores[i, 0], classes) / rows
+        size = spread(&scores[i, 0], classes)
+        if size > 0:  # a geometric mean, near enough
+            exponents, sized = exponents + exponent(size), sized + 1
+    typical = ldexp(1, <int>(exponents / sized)) if sized else 0
     if not 1e-290 < typical < 1e290:
         return 1.0
     slope = (1 + log2(classes)) * 2 / typical

@@ -5,11 +5,10 @@
 # where s is the column's scale. An L2 penalty only raises `growth`, and an L1 penalty only `threshold`. That
 # equals scikit-learn's cumulative L1 penalty (Tsuruoka and others, 2009), which is also dual averaging.
 
-from libc.math cimport copysign
-
 cdef double MOST_GROWTH = 2.0 ** 100
 cdef double MOST_AVERAGED_GROWTH = 2.0 ** 16  # The mean loses as many bits.
-cdef double DORMANT = 2.0 ** -500  # times the sum of its updates is how a zero weight of an exact net is held
+# In an exact elastic net, a zero weight keeps the sum of its updates times this, far below any threshold.
+cdef double DORMANT = 2.0 ** -500
 
 # What one visit's penalty does.
 cdef struct Decay:
@@ -86,7 +85,7 @@ cdef Running folded(Running weights, Decay decay) noexcept nogil:
     cdef Py_ssize_t k, first_weight = weights.last.w - weights.last.b
     cdef double value
     penalty.growth, penalty.threshold = 1, before.threshold / before.growth
-    if penalty.exact_rate:  # Above zero, so that it hides the dormant weights.
+    if penalty.exact_rate:  # The threshold must stay above the dormant values.
         penalty.threshold, penalty.owed_at_fold = decay.cut, before.owed
     for k in range(weights.last.size):
         value = weights.last.b[k] / before.growth + 0.0  # never -0.0, which only a dense row would change

@@ -22,7 +22,7 @@ cdef struct Extras:
     bint averages
     bint forgets  # an average that has fallen behind
     bint penalised, thresholded  # by any penalty, and by an L1 penalty
-    double calibrates  # in a stream, the number of features that X has
+    double stream_width  # the features of a stream, which calibrates as it goes; 0 in a fit
     Scaling* scaler  # which a margin needs too
     const double* own_weights  # by class: multiplies the step for a row's own class alone
     const double* row_weights  # by row number
@@ -74,12 +74,12 @@ cdef class Rule:
 
     def __cinit__(
         self, double rate, Tie tie, double margin=0, bint intercept=True, bint one_vs_rest=False,
-        bint forgets=False, double calibrates=0, const double[::1] own_weights=None,
+        bint forgets=False, double stream_width=0, const double[::1] own_weights=None,
     ):
         cdef Extras* extras = &self.terms.extras
         self.terms.rate, self.terms.tie = rate, tie
         extras.margin, extras.no_intercept, extras.one_vs_rest = margin, not intercept, one_vs_rest
-        extras.forgets, extras.calibrates, self.own_weights = forgets, calibrates, own_weights
+        extras.forgets, extras.stream_width, self.own_weights = forgets, stream_width, own_weights
         if own_weights is not None:
             extras.own_weights = &own_weights[0]
 

@@ -11,6 +11,7 @@ cdef struct Clock:
     int64_t visits
     double total  # the weight of the visits that the average covers
     double span  # the same, with each weight divided by the penalty's growth at the time
+    double row_weight  # the mean over the visits, which sets the size of the margin
     int64_t evidence  # that the average has fallen behind
 
 cdef struct Penalty:  # see penalty.pxi
@@ -59,10 +60,31 @@ cdef inline double times_total(const Running* weights, Py_ssize_t k) noexcept no
     return weights.last.b[k] * weights.clock.span - weights.sums.b[k]
 
 
+cdef void move_centre(const Running* weights, Py_ssize_t j, double inverse_scale, double by) noexcept nogil:
+    """Keep the scores as they are when a centre falls `by` so much. Only L1's scores use centres."""
+    cdef const Vectors* last = &weights.last
+    cdef Py_ssize_t c, k
+    cdef double change, mean
+    for c in range(last.classes):
+        k = last.w - last.b + j * last.feature_step + c * last.class_step
+        change = clamp(last.b[k], weights.penalty.threshold * inverse_scale) * by
+        last.b[c] += change
+        if weights.sums.w:
+            mean = clamp(times_total(weights, k), weights.penalty.threshold_sum * inverse_scale)
+            weights.sums.b[c] += weights.clock.span * change - mean * by
+
+
 cdef inline void restart_average(Running* weights) noexcept nogil:
     memset(weights.sums.b, 0, weights.sums.size * sizeof(double))
     weights.sums.peak = weights.clock.total = weights.clock.span = weights.penalty.threshold_sum = 0
     weights.clock.evidence = 0
+
+
+cdef inline void note_row_weight(Clock* clock, double weight) noexcept nogil:
+    if clock.visits and clock.row_weight:
+        clock.row_weight += (weight - clock.row_weight) / (clock.visits + 1)
+    else:
+        clock.row_weight = weight
 
 
 cdef inline void count_visit(Running* weights, double weight, bint penalised) noexcept nogil:

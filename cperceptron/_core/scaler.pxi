@@ -7,16 +7,19 @@
 # rows that cause updates, so they depend on the sequence of visits alone, and not on epochs or batches.
 # docs/arithmetic.md gives the reason for each choice.
 
-from libc.math cimport NAN, floor, frexp, isfinite, ldexp, sqrt
+from libc.math cimport NAN, copysign, floor, frexp, isfinite, ldexp, sqrt
 
-cdef double LIMIT = 8  # scales from the centre, beyond which a value widens its column's scale
+cdef double LIMIT = 8  # scales from the centre, beyond which a value is an outlier
+cdef double TRUSTED_COUNT = 16  # sampled values, after which one outlier no longer changes a scale
 cdef double INTERCEPT_SHARE = 0.25
 cdef double LEAST_VARIANCE = 1e-300
 cdef double LARGEST_MOVE = 1e160  # of a weight in a step of 1, as follows from the least variance
 
 cdef struct Column:
     double number, centre, inverse_scale
-    double floor  # of the variance, which a value beyond LIMIT sets
+    double floor  # of the variance, which outliers set
+    double trusted  # 1 if the scale comes from enough values that varied
+    double outliers, last_outlier  # how many came in quick succession, and at which update the last did
     double count, mean, squares  # of the sampled values that are not zero, by Welford's method
 
 cdef struct Sampling:
@@ -25,11 +28,12 @@ cdef struct Sampling:
     double norm
     double gain  # multiplies the step
     double visit_weight  # in the average
+    double given  # 0, or if training began from given weights, the size of step that suits them
 
 cdef struct Scaling:
     bint scales  # or else it only estimates the norm
     bint intercept
-    bint fixed  # the sample was drawn beforehand, and the weights were learned under its scales
+    bint fixed  # in a shard of Dask: it samples no more rows and shrinks no weights
     Sampling sampling
     # What follows from that.
     double intercept_step, common_inverse
@@ -83,7 +87,7 @@ cdef inline Column* find_column(Scaling* s, Py_ssize_t j) noexcept nogil:
     cdef Py_ssize_t place = s.places[j]
     if place == 0:
         place = s.n_columns = min(s.n_columns + 1, s.features)  # within bounds even if two threads race
-        s.columns[place - 1] = Column(j, 0, s.common_inverse, 0, 0, 0, 0)
+        s.columns[place - 1] = Column(j, 0, s.common_inverse, 0, 0, 0, 0, 0, 0, 0)
         s.places[j] = place
     return s.columns + place - 1
 
@@ -97,6 +101,8 @@ cdef void sample(Scaling* s, Row row) noexcept nogil:
         value = row.values[k]
         if value:
             seen = find_column(s, column(row, k))
+            if seen.trusted and fabs((value - seen.centre) * seen.inverse_scale) > LIMIT:
+                value = seen.centre + copysign(LIMIT, value - seen.centre) / seen.inverse_scale
             change = value - seen.mean
             seen.count += 1
             seen.mean += change / seen.count
@@ -108,8 +114,10 @@ cdef void set_scale(
 ) noexcept nogil:
     cdef Py_ssize_t j = <Py_ssize_t>column.number
     cdef double growth = variance * column.inverse_scale * column.inverse_scale
-    if weights and growth > 4:  # The weight was learned in steps that were too large.
-        scale_feature(weights, j, 4 / growth, column.centre)
+    if weights and growth > 4 and not (s.sampling.given and s.sampling.updates < 4096):
+        scale_feature(weights, j, 4 / growth, column.centre)  # It was learned in steps that were too large.
+    if weights and weights.penalty.l1 > 0 and centre != column.centre:
+        move_centre(weights, j, column.inverse_scale, column.centre - centre)
     column.centre = centre
     column.inverse_scale = s.inverse_scales[j] = inverse_root(variance)
     if not isfinite(variance):  # `is_finite` reports the overflow.
@@ -145,6 +153,7 @@ cdef void refresh(Scaling* s, const Running* weights) noexcept nogil:
             least = centre * 2.0 ** -40  # Below that, a score could not tell the values apart.
             variance = max(spread, least * least)
         if s.scales:
+            column.trusted = column.count >= TRUSTED_COUNT and spread > 0
             set_scale(s, column, centre, max(variance, column.floor), weights)
             spread = spread * column.inverse_scale * column.inverse_scale
         norm += spread
@@ -155,16 +164,18 @@ cdef void refresh(Scaling* s, const Running* weights) noexcept nogil:
 cdef void set_pace(Scaling* s) noexcept nogil:
     """Steps are small while the scales are rough, then large, and fall to 1. Early visits count less."""
     cdef double updates = s.sampling.updates, pace = min(updates / 32, 1) * max(64 / sqrt(64 + updates), 1)
+    if s.sampling.given:  # Given weights wait for the scales, and then move in small steps.
+        pace = s.sampling.given * (updates > 32)
     if s.scales:
         s.sampling.gain = pace / (s.sampling.norm + s.intercept_step)
-        s.sampling.visit_weight = 1 if s.fixed else min(updates / 512, 1)
+        s.sampling.visit_weight = 1 if s.fixed or s.sampling.given else min(updates / 512, 1)
 
 
 cdef void derive(Scaling* s) noexcept nogil:
     cdef Column* column
     cdef Py_ssize_t k, n_centred = 0
     s.intercept_step = INTERCEPT_SHARE * s.sampling.norm * s.intercept
-    s.unit = 1 if s.scales else s.sampling.norm + s.intercept_step
+    s.unit = (s.sampling.given or 1) if s.scales else s.sampling.norm + s.intercept_step
     s.common_inverse = inverse_root(s.sampling.common)
     for k in range(s.n_centred):
         s.ranks[s.centred[k]] = 0
@@ -204,20 +215,29 @@ cdef inline Py_ssize_t list_deviations(Scaling* s, Row row) noexcept nogil:
     return size
 
 
-cdef void widen(Scaling* s, Row row, const Running* weights) noexcept nogil:
-    """Widen the scale of each column whose value is beyond LIMIT, so that no step can be enormous."""
+cdef bint widen(Scaling* s, Row row, const Running* weights) noexcept nogil:
+    """Widen a scale that is not yet trusted, or that meets three outliers in quick succession.
+
+    Any other outlier is only clipped, so that one bad cell does no harm. Returns whether a scale changed.
+    """
     cdef Column* far
     cdef Py_ssize_t k
+    cdef bint changed = False
     for k in range(list_deviations(s, row)):
         if fabs(s.moves[k] * inverse_scale(s, s.moved[k])) > LIMIT:
             far = find_column(s, s.moved[k])
-            far.floor = s.moves[k] * s.moves[k] / 16
-            set_scale(s, far, far.centre, far.floor, weights)
-    choose_grid(s)
+            far.outliers = 1 + far.outliers * (s.sampling.updates - far.last_outlier <= 16)
+            far.last_outlier = s.sampling.updates
+            if not far.trusted or far.outliers >= 3:
+                far.floor, changed = s.moves[k] * s.moves[k] / 16, True
+                set_scale(s, far, far.centre, far.floor, weights)
+    if changed:
+        choose_grid(s)
+    return changed
 
 
 cdef inline bint find_direction(Scaling* s, Row row, const double* sizes, Direction* found) noexcept nogil:
-    """Fill `moves`, and return whether every value is within LIMIT. `sizes` bounds each column of dense X."""
+    """Fill `moves`, and return whether no value had to be clipped. `sizes` bounds each column of dense X."""
     cdef lanes grids = splat(s.grid), common = splat(s.common_inverse), zeros = splat(0)
     cdef lanes shifts = zeros, farthest = zeros, reaches = zeros, x, centres, inverses, z, moves
     cdef double shift = 0, far = 0, inverse
@@ -228,7 +248,7 @@ cdef inline bint find_direction(Scaling* s, Row row, const double* sizes, Direct
             centres, inverses = load64(s.centres + k), load64(s.inverse_scales + k)
             inverses = where_zero(inverses, common)
             z = (x - centres) * inverses
-            moves = z * inverses
+            moves = larger(smaller(z, splat(LIMIT)), splat(-LIMIT)) * inverses
             store(s.moves + k, moves)
             farthest = larger(farthest, absolute(z))
             shifts += centres * moves + grids - grids
@@ -241,7 +261,7 @@ cdef inline bint find_direction(Scaling* s, Row row, const double* sizes, Direct
         for k in range(found.size):
             inverse = inverse_scale(s, s.moved[k])
             far = max(far, fabs(s.moves[k] * inverse))
-            s.moves[k] = s.moves[k] * inverse * inverse
+            s.moves[k] = clamp(s.moves[k] * inverse, LIMIT) * inverse
         for k in range(s.n_centred):
             shift += s.centred_at[k] * s.moves[k] + s.grid - s.grid
     found.bias = s.intercept_step - shift
@@ -264,9 +284,9 @@ cdef inline bint direct(
             changed = s.scales
         set_pace(s)
     found.bias = s.intercept_step
-    while s.scales and not find_direction(s, row, sizes, found):
-        widen(s, row, NULL if s.fixed else &weights)
-        changed = True
+    if s.scales and not find_direction(s, row, sizes, found):
+        changed |= widen(s, row, NULL if s.fixed else &weights)
+        find_direction(s, row, sizes, found)
     found.gain = sampling.gain
     found.extent = LARGEST_MOVE if s.scales else max(found.extent, found.bias)
     return changed
@@ -278,6 +298,8 @@ cdef Fault sample_span(Scaling* s, const Span* span, Row* kind) noexcept nogil:
     for position in range(span.start, span.stop):
         fetch(span, position, &row)
         sample(s, row)
+        if s.sampling.sampled > s.sampling.next_refresh:  # so that outliers can be told
+            refresh(s, NULL)
     return NO_FAULT
 
 
@@ -301,7 +323,10 @@ cdef class Scaler:
         s.ranks, s.centred, s.moved = s.places + room, s.places + 2 * room, s.places + 3 * room
         s.columns = <Column*>(s.places + 6 * room)
         s.features, s.scales, s.intercept = features, scales, intercept
-        s.sampling = Sampling(0, 0, 0, 0, 0, 1, 1, 1)
+        s.sampling = Sampling(
+            updates=0, sampled=0, next_sample=0, next_refresh=0, common=0, norm=1, gain=1, visit_weight=1,
+            given=0,
+        )
         if sampling is not None:
             s.sampling = sampling
             self.add_columns(columns)
@@ -344,11 +369,18 @@ cdef class Scaler:
         return self.columns[:, 0].astype(np.int64)
 
     def __reduce__(self):
-        s = self
-        return rebuilt, ("Scaler", s.scaling.features, s.scales, s.intercept, s.sampling, s.columns)
+        return rebuilt, ("Scaler", self.scaling.features, self.scales, self.intercept, *self.saved())
+
+    cdef tuple saved(self):
+        return self.sampling, self.columns
 
     def copy(self):
-        return Scaler(*self.__reduce__()[1][1:])
+        return Scaler(self.scaling.features, self.scales, self.intercept, *self.saved())
+
+    def expect_weights(self, double step):
+        """Prepare to train on from given weights, in steps of this size."""
+        self.scaling.sampling.given = step
+        derive(&self.scaling)
 
     def renumbered(self, numbers, Py_ssize_t features):
         """A copy with that many features, and these numbers for its `columns`."""

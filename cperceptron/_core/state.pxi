@@ -93,7 +93,9 @@ cdef class RunningWeights:
     def with_weights(self, Weights last not None):
         """Training that goes on from these weights, with no average and no penalty yet."""
         cdef RunningWeights other = self.holding(last, None, self.scaler)
-        other.scalars.penalty = Penalty(0, 0, 0, 1, 0, 0, 0, 0)
+        other.scalars.penalty = Penalty(
+            l1=0, l2=0, exact_rate=0, growth=1, threshold=0, threshold_sum=0, owed=0, owed_at_fold=0
+        )
         return other
 
     cdef RunningWeights without_average(self):

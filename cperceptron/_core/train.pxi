@@ -38,14 +38,15 @@ cdef inline bint test_kept_weights(
     """Before some visits, try the weights that would predict. Returns whether that bears on drift."""
     cdef int64_t visits = t.weights.clock.visits
     cdef bint tested = t.rule.extras.forgets and is_tested(&t.weights.clock)
-    cdef bint calibrates = t.rule.extras.calibrates and visits & (calibration_period(visits) - 1) == 0
+    cdef bint due = visits & (calibration_period(visits) - 1) == 0 or t.calibration.slope == 0
+    cdef bint calibrates = t.rule.extras.stream_width and due
     cdef Py_ssize_t classes = t.weights.last.classes
     cdef double* scores = t.scores + TILE * padded(classes)
     if tested or calibrates:
         wrong[0] = kept_are_wrong(t.weights, t.rule.extras.scaler, row, label, scores)
     if calibrates:
         t.calibration = calibrated(
-            t.calibration, scores, classes, label, weight, wrong[0], visits, t.rule.extras.calibrates
+            t.calibration, scores, classes, label, weight, wrong[0], visits, t.rule.extras.stream_width
         )
     return tested
 
@@ -59,7 +60,10 @@ cdef inline void penalise(Training* t, Py_ssize_t r, Layout layout) noexcept nog
         for later in range(r + 1, TILE):
             for c in range(classes):
                 t.scores[later * padded(classes) + c] += t.weights.last.b[c] * (t.decay.rise - 1)
-    decay_weights(&t.weights, t.decay, spares)
+    cdef Decay decay = t.decay
+    if t.rule.extras.scaler:  # so that the scale of the row weights does not matter
+        decay.cut *= t.weights.clock.row_weight
+    decay_weights(&t.weights, decay, spares)
     if needs_folding(&t.weights):
         growth, t.weights = t.weights.penalty.growth, folded(t.weights, t.decay)
         if layout == BY_CLASS:
@@ -111,10 +115,13 @@ cdef inline Fault train_rows(
         weight = t.rule.extras.row_weights[i] if t.rule.extras.row_weights else 1
         visit = Visit(t.labels[i], t.rule.rate * weight, 0, False, False)
         if t.rule.extras.scaler:
-            visit.threshold = t.rule.extras.margin * visit.step * t.rule.extras.scaler.unit
+            if weight != t.weights.clock.row_weight:
+                note_row_weight(&t.weights.clock, weight)
+            visit.threshold = t.rule.extras.margin * t.rule.rate * t.weights.clock.row_weight
+            visit.threshold *= t.rule.extras.scaler.unit
             if t.rule.extras.penalised:
                 visit.threshold *= t.weights.penalty.growth
-        tested = t.rule.extras.forgets or t.rule.extras.calibrates
+        tested = t.rule.extras.forgets or t.rule.extras.stream_width
         tested = tested and test_kept_weights(&t, rows[r], visit.label, weight, &average_wrong)
 
         if layout != ONE_VECTOR:

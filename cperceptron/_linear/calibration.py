@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 UNCALIBRATED = (
     "this model has no calibration, so it cannot give probabilities: its weights were assigned, or saved in "
-    "format version 1. Train it again, or on, to get them"
+    "format version 1. Call fit or partial_fit to get them"
 )
 
 

@@ -70,12 +70,12 @@ class Options(NamedTuple):
         return (scaler.scales, scaler.intercept) == (self.scales, self.fit_intercept)
 
     def rule(
-        self, continues: bool, calibrates: int = 0, own_weights: NDArray[np.float64] | None = None
+        self, continues: bool, stream_width: int = 0, own_weights: NDArray[np.float64] | None = None
     ) -> _core.kernels.Rule:
-        """A rule that `continues` may meet changed rows. A stream `calibrates` for that many features."""
+        """`continues` is for a warm start or a stream. A stream also gives its number of features."""
         kernels, one_vs_rest = _core.kernels, self.multiclass == "ovr"
         terms = self.eta0, kernels.Tie.MISTAKE, self.margin, self.fit_intercept, one_vs_rest
-        return kernels.Rule(*terms, continues and self.keep == "auto", calibrates, own_weights)
+        return kernels.Rule(*terms, continues and self.keep == "auto", stream_width, own_weights)
 
     def splitter(self) -> np.random.BitGenerator | None:
         """What draws the validation rows: not the shuffle, so that a warm start holds out the same ones."""

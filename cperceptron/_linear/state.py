@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from cperceptron import _core
-from cperceptron._data import columns, labels
+from cperceptron._data import columns, labels, rows, sparse
 from cperceptron._data.columns import UsedColumns
 from cperceptron._linear.model import Model
 from cperceptron._linear.weights import SAVED, SAVED_RUNNING, check_size, from_arrays, n_vectors, zeros
@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
-    from cperceptron._core.kernels import RunningWeights, Scaler, Weights
+    from cperceptron._core.kernels import RunningWeights, Weights
     from cperceptron._linear.options import Options
 
-_SETTLED_UPDATES = 4096  # By then the steps are at their smallest, which suits weights that are given.
+_TYPICAL_SCORE = 16  # about the most that training gives by itself, in steps
 _KEPT = records.saved(partial(checks.choice, "it", choices=("last", "average", "best")))
 
 
@@ -91,11 +91,11 @@ class TrainingState(records.Record):
         ), slots
 
     def prepared(
-        self, options: Options, sample: Callable[[Scaler], None] | None = None, exact: bool = True
+        self, options: Options, typical_score: Callable[[Weights], float] | None = None, exact: bool = True
     ) -> Self:
         """The state with what these options train with. It shares this one's weights.
 
-        `sample` shows a scaler all the rows: the rough scales of the first few would ruin given weights.
+        `typical_score` measures weights that were given, so that the steps can be made to suit them.
         `exact` allows scikit-learn's own elastic net, whose weights cannot be averaged or mixed.
         """
         generator = self.generator
@@ -104,9 +104,9 @@ class TrainingState(records.Record):
         scaler = self.weights.scaler
         if not options.suits(scaler):
             scaler = options.new_scaler(self.weights.last.shape[1])
-            if sample and scaler and scaler.scales and self.weights.snapshot(False).measure() > 0:
-                sample(scaler)
-                scaler.conclude(max(scaler.sampling["sampled"], _SETTLED_UPDATES))
+            given = self.weights.snapshot(False) if typical_score and scaler and scaler.scales else None
+            if typical_score and scaler and given and given.measure() > 0:
+                scaler.expect_weights(max(typical_score(given) / (_TYPICAL_SCORE * options.eta0), 1))
         (l1, l2), averages = options.strengths, options.averages
         exact_rate = options.eta0 if l1 and l2 and exact and options.is_classic and not averages else 0
         weights = self.weights.under(averages, scaler, l1, l2, exact_rate)
@@ -116,12 +116,30 @@ class TrainingState(records.Record):
 
     def with_weights(self, coef: object, intercept: object, names: tuple[str, str]) -> Self:
         """A state with these weights, whose average starts afresh. None keeps those that predict now."""
-        model, state = self.model(), self if coef is None else self.making_room(None)[0]
-        coef = model.weights.w if coef is None else coef
+        model, state = self.model(), self
+        if coef is None:
+            coef = model.weights.w
+        elif sparse.is_sparse(coef):
+            state, coef = self._with_room_for(coef, names[0])
+        else:
+            state, _ = self.making_room(None)
         last = from_arrays(
             coef, model.intercept if intercept is None else intercept, state.weights.last.shape, names
         )
         return replace(state, weights=state.weights.with_weights(last), kept="last", best=None)
+
+    def _with_room_for(self, coef: Any, name: str) -> tuple[Self, NDArray[np.float64]]:
+        """A state that can hold these sparse weights, and the array that it would hold them in."""
+        shape = self.weights.last.shape[0], self.n_features
+        if coef.shape != shape:
+            raise ValueError(f"{name} must have shape {shape}, not {coef.shape}")
+        data = rows.read(coef, name)
+        data.check()
+        matrix, indices = data.matrix, sparse.indices(data.matrix)
+        state, slots = self.making_room(indices)
+        held, vectors = np.zeros(state.weights.last.shape), np.arange(shape[0]).repeat(np.diff(matrix.indptr))
+        held[vectors, indices if slots is None else slots] = matrix.data[: len(indices)]
+        return state, held
 
     def model(self, final: bool = False) -> Model:
         """The kept weights as they are now. If this state is `final`, the model need not copy them."""

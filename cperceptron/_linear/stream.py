@@ -10,6 +10,7 @@ from cperceptron import _core
 from cperceptron._data import labels, rows, sparse
 from cperceptron._linear.history import History
 from cperceptron._linear.model import NAME
+from cperceptron._linear.options import DEFAULT
 from cperceptron._linear.training_set import LocalTrainer, TrainingSet
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ class Stream:
     def __init__(self, state: TrainingState, history: History) -> None:
         self.state, self.history = state, history
         self.options: Options | None = None  # of the last batch
+        self._rule = DEFAULT.rule(True)
         self._model: Model | None = None  # made when it is first needed after a batch
         self._numbers = {label: number for number, label in enumerate(state.classes.tolist())}
 
@@ -62,10 +64,10 @@ class Stream:
             return
         state = examples.admit(self.state)
         if self._suits_in_place(state, examples):
-            state = state.prepared(options, examples.sample)
+            state = state.prepared(options, examples.typical_score)
             self._adopt(state, options)
         else:
-            state = state.copy(examples.suits_by_class).prepared(options, examples.sample)
+            state = state.copy(examples.suits_by_class).prepared(options, examples.typical_score)
         history = History()
         history.extend(LocalTrainer(examples, state, 1, stream=True).advance(1))
         if not state.weights.is_finite():

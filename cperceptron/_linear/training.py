@@ -82,8 +82,8 @@ def fit(
         state = examples.admit(
             first_state(start or TrainingState.blank(classes, data.n_features, data.is_sparse), initial)
         )
-        state = state.copy(by_class) if by_class else state
-    state = state.prepared(options, None if fresh else examples.sample)
+        state = state.copy(by_class=True) if examples.suits_by_class else state
+    state = state.prepared(options, None if fresh else examples.typical_score)
     return train(LocalTrainer(examples, state, options.max_iter, continues=not fresh), options, on_epoch)
 
 

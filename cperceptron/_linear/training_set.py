@@ -15,7 +15,7 @@ from cperceptron._linear.epochs import Epochs
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from cperceptron._core.kernels import Scaler, Weights
+    from cperceptron._core.kernels import Weights
     from cperceptron._data.rows import Data
     from cperceptron._linear.history import Epoch
     from cperceptron._linear.options import Options
@@ -65,7 +65,13 @@ class TrainingSet:
         """The state, with weights for every column of these rows, which take on its slots if it has any."""
         if state.columns is None:
             return state
-        state, slots = state.making_room(sparse.indices(self.data.matrix) if self.data.is_sparse else None)
+        if not self.data.is_sparse:
+            self.data, self.suits_by_class = (
+                rows.read(sparse.from_dense(self.data.matrix), n_jobs=self.data.n_jobs),
+                False,
+            )
+            self.data.check()
+        state, slots = state.making_room(sparse.indices(self.data.matrix))
         if slots is not None:
             self.data = self.data.renumbered(slots, state.weights.last.shape[1])
         return state
@@ -73,12 +79,9 @@ class TrainingSet:
     def sample_scores(self, weights: Weights, count: int) -> Sample:
         """The scores of about so many of the validation rows, or without any, of the training rows."""
         order, step = self.judged.order, max(self.judged.count // count, 1)
-        # An odd step, since rows often take turns by class.
-        chosen = (
-            np.arange(0, self.judged.count, step | 1, dtype=np.uint32)
-            if order is None
-            else order[:: step | 1].copy()
-        )
+        turns = np.arange(self.judged.count // step, dtype=np.uint32)
+        chosen = turns * step + turns % step  # not at even steps, since rows often take turns by class
+        chosen = chosen if order is None else order[chosen]
         scores = np.empty((len(chosen), weights.shape[0]))
         if _core.kernels.score(weights, self.data.rows, 0, scores, chosen):
             self.data.raise_not_finite()
@@ -86,8 +89,9 @@ class TrainingSet:
             scores, self.codes[chosen], None if self.row_weights is None else self.row_weights[chosen]
         )
 
-    def sample(self, scaler: Scaler) -> None:
-        _core.kernels.sample_rows(scaler, self.data.rows, self.training.order)
+    def typical_score(self, weights: Weights) -> float:
+        scores = self.sample_scores(weights.copy() if weights.by_class else weights, 256).scores
+        return float(np.median(np.abs(scores) if scores.shape[1] == 1 else np.ptp(scores, axis=1)))
 
     def error_share(self, weights: Weights) -> float:
         """The weighted share that is wrong of the validation rows, or without any, of the training rows."""

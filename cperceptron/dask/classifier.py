@@ -18,6 +18,7 @@ from cperceptron._linear import calibration
 from cperceptron._linear.model import Model
 from cperceptron.dask import inputs, partitions, rounds
 from cperceptron.sklearn import PerceptronClassifier
+from cperceptron.sklearn.base import if_calibrated
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -125,6 +126,7 @@ class DaskPerceptronClassifier(PerceptronClassifier):
         n_classes = len(self.classes_)
         return self._lazily(Model.decision_function, X, np.empty((0, n_classes) if n_classes > 2 else 0))
 
+    @if_calibrated
     def predict_proba(self, X: Any) -> Any:
         """Lazy probabilities, with a column for each class.
 
@@ -135,8 +137,9 @@ class DaskPerceptronClassifier(PerceptronClassifier):
         """
         if not inputs.is_lazy(X):
             return super().predict_proba(X)
-        return self._lazily(Model.predict_proba, X, self._no_probabilities())
+        return self._lazily(Model.predict_proba, X, np.empty((0, len(self.classes_))))
 
+    @if_calibrated
     def predict_log_proba(self, X: Any) -> Any:
         """The logarithms of `predict_proba`, lazily.
 
@@ -147,11 +150,7 @@ class DaskPerceptronClassifier(PerceptronClassifier):
         """
         if not inputs.is_lazy(X):
             return super().predict_log_proba(X)
-        return self._lazily(_log_probabilities, X, self._no_probabilities())
-
-    def _no_probabilities(self) -> NDArray[Any]:
-        """Those of no rows. It raises now, and not later, if the model has no calibration."""
-        return calibration.probabilities(np.empty((0, len(self.classes_))), self._model().slope)
+        return self._lazily(_log_probabilities, X, np.empty((0, len(self.classes_))))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The weighted share of rows that are right, computed now.

@@ -120,7 +120,7 @@ def fit(
             scaler = scaler.renumbered(state.columns.slots(scaler.numbers, n_slots), n_slots)
         earlier = state.weights.scaler
         scaler.conclude(max(earlier.sampling["updates"] if earlier else 0, _FIRST_UPDATES))
-    state = replace(state, weights=state.weights.with_scaler(scaler))
+    state = replace(state, weights=state.weights.under(options.averages, scaler, *options.strengths, 0))
     return training.train(Rounds(shards, state.prepared(options, exact=False), n_rows), options, on_epoch)
 
 

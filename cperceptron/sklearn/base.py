@@ -26,6 +26,18 @@ if TYPE_CHECKING:
     from cperceptron._support.records import State
 
 
+class if_calibrated:
+    """Hides a method on a model without calibration, so that scikit-learn's tools use its scores instead."""
+
+    def __init__(self, method: Callable[..., Any]) -> None:
+        self._method = method
+
+    def __get__(self, model: Classifier | None, owner: type) -> Any:
+        if model is not None and model._fit is not None and model._slope() == 0:
+            raise NotFittedError(calibration.UNCALIBRATED)  # both a ValueError and an AttributeError
+        return self._method.__get__(model, owner)
+
+
 class Classifier(ClassifierMixin, BaseEstimator):
     """A subclass trains, and hands `_adopt` a fit: something with a `state`, a `model` and a `history`."""
 
@@ -75,6 +87,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """
         return self._model_for(X).decision_function(X, self.n_jobs)  # type: ignore[no-any-return]
 
+    @if_calibrated
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each row's probability of each class, in the order of `classes_`. The highest is the predicted one.
 
@@ -85,6 +98,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """
         return calibration.probabilities(self.decision_function(X), self._slope())
 
+    @if_calibrated
     def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
         """The logarithms of `predict_proba`, which stay finite where those round to zero.
 

@@ -232,6 +232,8 @@ class PerceptronClassifier(Classifier):
         options.check_suits_batches()
         data = rows.read(X, n_jobs=options.n_jobs)
         if stream is None:
+            self._check_nothing_half_assigned()
+            classes = self._assigned.get("classes_") if classes is None else classes
             self._check_names(X, reset=True)
             stream = Stream(
                 TrainingState.blank(_first_classes(classes), data.n_features, data.is_sparse), History()
@@ -281,7 +283,7 @@ class PerceptronClassifier(Classifier):
 
     @coef_.setter
     def coef_(self, coef: Any) -> None:
-        self._assign("coef_", coef.toarray() if sparse.is_sparse(coef) else coef)
+        self._assign("coef_", coef)
         self._sparsified = sparse.is_sparse(coef)
 
     @property
@@ -315,7 +317,7 @@ class PerceptronClassifier(Classifier):
 
     def _assign(self, name: str, value: Any) -> None:
         """Change a fitted model, or make one once there are `coef_`, `intercept_` and `classes_`."""
-        if name != "classes_":
+        if name != "classes_" and not sparse.is_sparse(value):
             value = arrays.finite_floats(arrays.real_array(value, name), name, order="K").copy()
         given, sparsified = {**self._assigned, name: value}, self._sparsified
         if self._fit is None and len(given) < 3:
@@ -324,7 +326,9 @@ class PerceptronClassifier(Classifier):
         if self._fit is None:
             coef = given["coef_"]
             state, history = (
-                TrainingState.blank(given["classes_"], coef.shape[-1] if coef.ndim else 1),
+                TrainingState.blank(
+                    given["classes_"], coef.shape[-1] if coef.ndim else 1, sparse.is_sparse(coef)
+                ),
                 History(),
             )
         else:
@@ -349,7 +353,15 @@ class PerceptronClassifier(Classifier):
         return Options._make(_option_values(self)).checked()
 
     def _start(self) -> TrainingState | None:
+        if self.warm_start:
+            self._check_nothing_half_assigned()
         return self._fit.state if self.warm_start and self._fit is not None else None
+
+    def _check_nothing_half_assigned(self) -> None:
+        if self._assigned.keys() - {"classes_"}:
+            raise ValueError(
+                "to train on from assigned weights, assign coef_, intercept_ and classes_, all three"
+            )
 
     def _restore(self, saved: State, version: int) -> None:
         if version == 1:

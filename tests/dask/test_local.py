@@ -55,9 +55,13 @@ def mixed_by_hand(X, y, weights, rounds, margin):
     for _ in range(rounds):
         mixed, mean = 0, 0
         for rows in np.split(np.arange(len(X)), np.cumsum(CHUNKS)[:-1]):
-            w, visited = shared, []
-            for x, sign, step in zip(X[rows], 2 * y[rows] - 1, weights[rows], strict=True):
-                w = w + step * sign * np.r_[x[:-1], norm / 4] * (sign * w @ x <= margin * step * 1.25 * norm)
+            w, visited, means_so_far = shared, [], weights[rows].cumsum() / np.arange(1, len(rows) + 1)
+            for x, sign, step, typical in zip(
+                X[rows], 2 * y[rows] - 1, weights[rows], means_so_far, strict=True
+            ):
+                w = w + step * sign * np.r_[x[:-1], norm / 4] * (
+                    sign * w @ x <= margin * typical * 1.25 * norm
+                )
                 visited.append(w)
             share = weights[rows].sum() / weights.sum()
             mixed, mean = mixed + share * w, mean + share * np.mean(visited, axis=0)

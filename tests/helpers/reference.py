@@ -4,6 +4,7 @@ Rows are lists of floats, labels are class numbers, and a vector is its weights 
 """
 
 import math
+import statistics
 
 from reference_scaling import Scaler
 
@@ -72,15 +73,26 @@ class Classifier:
         self.scaler = Scaler(scale, intercept) if scale or margin else None
         self.last, self.visits = [list(vector) for vector in vectors], 0
         self.l1, self.l2, self.averages = l1, l2, averages
+        self.row_weight = 0.0  # the mean
         self.growth, self.threshold = 1.0, 0.0  # The weights are soft(last, threshold) / growth.
         self.restart_average()
 
     def prime(self, rows):
-        """A new scaler that meets given weights samples all the rows first."""
-        if self.scaler and self.scaler.scales and any(map(any, self.last)):
-            for row in rows:
-                self.scaler.sample(row)
-            self.scaler.conclude(max(len(rows), 4096))
+        """A new scaler that meets given weights takes steps that suit their scores on these rows, if few."""
+        if self.scales and any(map(any, self.current())):
+            scores = [[score(vector, x) for vector in self.current()] for x in rows]
+            sizes = [abs(row[0]) if len(row) == 1 else max(row) - min(row) for row in scores]
+            self.scaler.given = max(statistics.median(sizes) / (16 * self.rate), 1)
+
+    def move_centre(self, j, inverse_scale, by):
+        """Keeps the scores under an L1 penalty as they are."""
+        limit, sum_limit = self.threshold * inverse_scale, self.threshold_sum * inverse_scale
+        for last, sums in zip(self.last, self.sums, strict=True):
+            change = max(min(last[j], limit), -limit) * by
+            last[-1] += change
+            sums[-1] += (
+                self.span * change - max(min(last[j] * self.span - sums[j], sum_limit), -sum_limit) * by
+            )
 
     def restart_average(self):
         self.sums, self.evidence = [[0.0] * len(vector) for vector in self.last], 0
@@ -133,7 +145,12 @@ class Classifier:
     def visit(self, x, label, weight=1.0, forgets=False):
         """Returns whether it made an update, and whether the row was a mistake."""
         scaler, step = self.scaler, self.rate * weight
-        threshold = self.margin * step * scaler.unit * self.growth if scaler else 0
+        if scaler and weight != self.row_weight:
+            known = self.visits and self.row_weight
+            self.row_weight = (
+                self.row_weight + (weight - self.row_weight) / (self.visits + 1) if known else weight
+            )
+        threshold = self.margin * self.rate * self.row_weight * scaler.unit * self.growth if scaler else 0
         signs, mistake = judge([self.score(vector, x) for vector in self.last], label, threshold, self.joint)
         tested = forgets and self.visits % (4 if self.evidence else 32) == 0 and self.total >= 256
         if tested:
@@ -157,6 +174,8 @@ class Classifier:
 
     def update(self, x, steps):
         scaler = self.scaler
+        if scaler:
+            scaler.on_new_centre = self.move_centre if self.l1 else None
         direction = scaler.direction(x, self.last + self.sums) if scaler else [*x, float(self.intercept)]
         rise, _ = self.decay()
         gain = (scaler.gain if scaler else 1) * (self.growth * rise)
@@ -168,6 +187,7 @@ class Classifier:
 
     def penalise(self):
         rise, cut = self.decay()
+        cut *= self.row_weight if self.scaler else 1
         if self.l2 and not self.scales:
             for last, sums in zip(self.last, self.sums, strict=True):
                 before, last[-1] = last[-1], last[-1] * rise

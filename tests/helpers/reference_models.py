@@ -109,7 +109,8 @@ class Classifier:
             rows = zip(X, y, weights, strict=True)
             return sum(w for x, label, w in rows if w and reference.predict(vectors, x) != label)
 
-        lasts = []
+        lasts, self.plain = [], copy.copy(self.plain)
+        self.plain.visits = 0
         for _ in self.epochs(X, y, weights, options):
             lasts.append(self.last)
             if options["keep"] == "best":

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-LIMIT = 8  # scales from the centre, beyond which a value widens its column's scale
+LIMIT = 8  # scales from the centre, beyond which a value is an outlier
 INTERCEPT_SHARE = 0.25
 
 
@@ -12,6 +12,9 @@ class Column:
     inverse_scale: float
     centre: float = 0.0
     floor: float = 0.0  # of the variance
+    trusted: bool = False
+    outliers: int = 0
+    last_outlier: int = 0
     # Of the sampled values that are not zero:
     count: int = 0
     mean: float = 0.0
@@ -23,6 +26,8 @@ class Scaler:
 
     def __init__(self, scales, intercept):
         self.scales, self.intercept = scales, intercept
+        self.given = 0.0  # the size of step that suits given weights, if there were any
+        self.on_new_centre = None
         self.columns = {}  # in the order in which they first had a value
         self.updates = self.sampled = self.next_sample = self.next_refresh = 0
         self.common, self.norm, self.gain, self.visit_weight, self.grid = 0.0, 1.0, 1.0, 1.0, 0.0
@@ -34,7 +39,7 @@ class Scaler:
     @property
     def unit(self):
         """What a step of 1 moves a typical row's score by."""
-        return 1.0 if self.scales else self.norm + self.intercept_step
+        return (self.given or 1.0) if self.scales else self.norm + self.intercept_step
 
     def column(self, j):
         return self.columns.get(j) or Column(inverse_root(self.common))
@@ -57,30 +62,29 @@ class Scaler:
             column = self.column(j)
             deviation = x[j] - column.centre
             if abs(deviation * column.inverse_scale) > LIMIT:
-                self.columns[j], column.floor = column, deviation * deviation / 16
-                self.set_scale(j, column.centre, column.floor, vectors)
-                self.choose_grid()
+                self.columns[j] = column
+                column.outliers = 1 + column.outliers * (self.updates - column.last_outlier <= 16)
+                column.last_outlier = self.updates
+                if not column.trusted or column.outliers >= 3:
+                    column.floor = deviation * deviation / 16
+                    self.set_scale(j, column.centre, column.floor, vectors)
+                    self.choose_grid()
         columns = map(self.column, range(len(x)))
         moves = [
-            (value - c.centre) * c.inverse_scale * c.inverse_scale
+            max(min((value - c.centre) * c.inverse_scale, LIMIT), -LIMIT) * c.inverse_scale
             for value, c in zip(x, columns, strict=True)
         ]
         # On the grid these terms add up exactly, so their order does not matter.
         shift = sum(self.column(j).centre * moves[j] + self.grid - self.grid for j in centred)
         return [*moves, self.intercept_step - shift]
 
-    def conclude(self, updates):
-        """After sampling rows outside training."""
-        self.updates = updates
-        self.refresh([])
-        if self.scales:
-            self.set_pace()
-
     def sample(self, x):
         self.sampled += 1
         for j, value in enumerate(x):
             if value:
                 column = self.columns[j] = self.column(j)
+                if column.trusted and abs((value - column.centre) * column.inverse_scale) > LIMIT:
+                    value = column.centre + math.copysign(LIMIT, value - column.centre) / column.inverse_scale
                 change = value - column.mean
                 column.count += 1
                 column.mean += change / column.count
@@ -105,6 +109,7 @@ class Scaler:
                     spread = column.squares / self.sampled + centre * column.mean * (1 - share)
                 variance = max(spread, (centre * 2**-40) * (centre * 2**-40))
             if self.scales:
+                column.trusted = column.count >= 16 and spread > 0
                 self.set_scale(j, centre, max(variance, column.floor), vectors)
                 spread = spread * column.inverse_scale * column.inverse_scale
             norm += spread
@@ -115,18 +120,25 @@ class Scaler:
 
     def set_pace(self):
         pace = min(self.updates / 32, 1) * max(64 / math.sqrt(64 + self.updates), 1)
-        self.gain, self.visit_weight = pace / (self.norm + self.intercept_step), min(self.updates / 512, 1)
+        if self.given:
+            pace = self.given * (self.updates > 32)
+        self.gain, self.visit_weight = (
+            pace / (self.norm + self.intercept_step),
+            1 if self.given else min(self.updates / 512, 1),
+        )
 
     def set_scale(self, j, centre, variance, vectors):
         column = self.columns[j]
         if not math.isfinite(variance):
             raise OverflowError
         growth = variance * column.inverse_scale * column.inverse_scale
-        if growth > 4:  # The weight was learned in steps that were too large.
+        if growth > 4 and not (self.given and self.updates < 4096):  # It was learned in too large steps.
             for vector in vectors:
                 change = vector[j] * (4 / growth - 1)
                 vector[j] += change
                 vector[-1] -= change * column.centre
+        if self.on_new_centre and centre != column.centre:
+            self.on_new_centre(j, column.inverse_scale, column.centre - centre)
         column.centre, column.inverse_scale = centre, inverse_root(variance)
 
     def choose_grid(self):

@@ -124,3 +124,23 @@ def test_a_penalty_may_change_between_batches(before, after, rule):
 def test_bad_values_are_named(option):
     with pytest.raises(ValueError, match=next(iter(option))):
         PerceptronClassifier(**option).fit(*table(10, 2))
+
+
+@pytest.mark.parametrize("keep", ["auto", "last"])
+@pytest.mark.parametrize("alpha", [0.1, 1, 10])
+def test_a_strong_l1_penalty_falls_back_to_the_majority(alpha, keep):
+    X, _ = table(4000, 8)
+    y = X[:, 0] + X[:, 1] > 1.9
+    assert (
+        PerceptronClassifier(penalty="l1", alpha=alpha, keep=keep).fit(X * 7 + 100, y).score(X * 7 + 100, y)
+        >= 0.89
+    )
+
+
+@pytest.mark.parametrize("penalty", PENALTIES)
+def test_under_the_default_rule_the_scale_of_the_row_weights_changes_nothing(penalty):
+    X, y = blobs()
+    plain, tiny = (
+        PerceptronClassifier(penalty=penalty, alpha=0.01).fit(X, y, np.full(120, w)) for w in (1, 2.0**-12)
+    )
+    assert_same(weights_of(tiny), weights_of(plain) * 2.0**-12)

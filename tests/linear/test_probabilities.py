@@ -104,6 +104,7 @@ def test_they_survive_saving_and_a_new_intercept(tmp_path):
 @pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 def test_a_model_of_format_1_says_that_it_has_none_until_it_trains_on():
     model = load(Path(__file__).parents[1] / "stored" / "classifier-format-1.npz")
+    assert not hasattr(model, "predict_proba")
     for ask in (
         lambda: model.predict_proba([[0, 1]]),
         lambda: model.predict_log_proba([[0, 1]]),
@@ -111,4 +112,4 @@ def test_a_model_of_format_1_says_that_it_has_none_until_it_trains_on():
     ):
         with pytest.raises(ValueError, match=r"no calibration.*version 1"):
             ask()
-    assert model.partial_fit([[0, 1]] * 4, ["fig"] * 4).predict_proba([[0, 1]]).shape == (1, 3)
+    assert model.partial_fit([[0, 1]], ["fig"]).predict_proba([[0, 1]]).shape == (1, 3)

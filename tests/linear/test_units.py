@@ -160,3 +160,39 @@ def test_auto_does_not_scale_the_classic_rule():
     auto, off, on = (PerceptronClassifier(margin=0, scale=scale).fit(X, y) for scale in ("auto", False, True))
     assert_same(state(auto), state(off))
     assert on.score(X, y) > off.score(X, y) + 0.05
+
+
+@pytest.mark.parametrize("wild", [-999, 1e9, -1e30])
+@pytest.mark.parametrize("store", [np.asarray, sp.csr_array])
+def test_one_wild_cell_does_no_harm(wild, store):
+    X, _ = table(5000, 5)
+    y, spoiled = X[:, 0] > 0, X.copy()
+    spoiled[y.argmax(), 0] = wild
+    for seed in range(4):
+        model = PerceptronClassifier(random_state=seed).fit(store(spoiled), y)
+        assert model.score(X, y) > 0.98 and model.predict_proba(X).max(axis=1).mean() > 0.9
+    stream = PerceptronClassifier().partial_fit(X, y, [False, True])
+    assert stream.partial_fit(store(spoiled[[y.argmax()]]), [True]).score(X, y) > 0.98
+
+
+def test_a_weight_counts_like_repeated_rows():
+    X, _ = table(8000, 10)
+    y = X[:, 0] + X[:, 1] + 0.7 * np.random.default_rng(1).logistic(size=8000) > 3.3
+    rows = np.repeat(np.arange(8000), 1 + 9 * y)
+    weighted, repeated = (
+        PerceptronClassifier(class_weight={True: 10}).fit(X, y),
+        PerceptronClassifier().fit(X[rows], y[rows]),
+    )
+    assert weighted.predict(X).mean() == pytest.approx(repeated.predict(X).mean(), abs=0.025)
+
+
+def test_given_weights_survive_single_rows_and_bad_ones_are_left_behind():
+    X, y = load_breast_cancer(return_X_y=True)
+    good, model = PerceptronClassifier().fit(X, y), PerceptronClassifier()
+    model.coef_, model.classes_ = good.coef_, good.classes_
+    with pytest.raises(ValueError, match="all three"):
+        model.partial_fit(X, y, [0, 1])
+    model.intercept_ = good.intercept_
+    for row in np.random.default_rng(0).permutation(len(y))[:300]:
+        assert model.partial_fit(X[[row]], y[[row]]).score(X, y) > 0.96
+    assert PerceptronClassifier().fit(X, y, coef_init=np.ones((1, 30))).score(X, y) > 0.96

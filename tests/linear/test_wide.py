@@ -39,7 +39,10 @@ def test_many_classes_of_short_texts_take_megabytes(method, tmp_path, peak_bytes
         assert load(path).score(X, y) == pickle.loads(pickle.dumps(model)).score(X, y) > 0.6
         assert model.predict_proba(X[:9]).shape == (9, 77)
         model.intercept_ = model.intercept_ + 1
-        assert model.sparsify().coef_.shape == (77, 2**20)
+        model.coef_ = model.sparsify().coef_ * 2
+        assert model.coef_.shape == (77, 2**20)
+        model.partial_fit(X[:1].toarray(), y[:1])
+        PerceptronClassifier(max_iter=1).fit(X, y, coef_init=model.sparsify().coef_)
 
     assert peak_bytes(work) < 60e6 and path.stat().st_size < 10e6
 
