@@ -145,7 +145,7 @@ cdef void refresh(Scaling* s, const Running* weights) noexcept nogil:
         share, own = column.count / sampling.sampled, mean_square(column)
         centre, spread = 0, share * own
         if share <= 0.25:
-            variance = min(max(sampling.common, own / 16), own * 16) if column.count else sampling.common
+            variance = sampling.common if own == 0 or own / 16 <= sampling.common <= own * 16 else own
         else:
             if s.scales and s.intercept:
                 centre = share * column.mean

@@ -57,6 +57,8 @@ class Categories:
         self, spellings: list[str], missing: frozenset[str] = frozenset(), verbatim: bool = False
     ) -> None:
         """`missing` holds the words for the category "". If `verbatim`, text must be spelled the same."""
+        if not all(isinstance(word, str) for word in spellings):  # as in a damaged model file
+            raise TypeError("a category is not text")
         self.spellings, self.missing, self.verbatim = spellings, missing, verbatim
         self._by_spelling = {word: code for code, word in enumerate(spellings)}
 

@@ -102,7 +102,7 @@ class Scaler:
             share, own = column.count / self.sampled, mean_square(column)
             centre, spread = 0.0, share * own
             if share <= 0.25:
-                variance = min(max(self.common, own / 16), own * 16) if column.count else self.common
+                variance = self.common if own == 0 or own / 16 <= self.common <= own * 16 else own
             else:
                 if self.scales and self.intercept:
                     centre = share * column.mean

@@ -111,7 +111,7 @@ DIGESTS = {
     "classic, joint": "f1fa9617cdb2e69b",
     "unscaled margin": "e819326797000f39",
     "one against the rest": "3a62be6ac8f85ea7",
-    "weighted": "dd05d5a71102bb88",
+    "weighted": "c47a33d51bceb0f7",
     "early stopping": "8d0f723260de9102",
     "row by row": "a8add34720871a89",
 }

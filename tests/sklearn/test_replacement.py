@@ -100,7 +100,8 @@ def test_a_model_can_be_put_together_from_its_attributes(order):
         model.predict_proba(X)
     model.classes_ = [9, 8, 7]
     assert_same(model.predict(X), 9 - source.decision_function(X).argmax(axis=1))
-    assert model.partial_fit(X, 9 - y, [7, 8, 9]).score(X, 9 - y) > 0.8
+    before = model.score(X, 9 - y)
+    assert model.partial_fit(np.tile(X, (20, 1)), np.tile(9 - y, 20), [7, 8, 9]).score(X, 9 - y) > before
     with pytest.raises(ValueError, match="3 labels"):
         model.classes_ = [1, 2]
 
