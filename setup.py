@@ -1,6 +1,7 @@
 """Compile the core once for each instruction set that this platform can choose between."""
 
 import os
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -36,7 +37,29 @@ def module(name: str, flags: list[str]) -> Extension:
     )
 
 
+DIRECTIVES = {
+    "language_level": 3,
+    "binding": False,  # plain builtins are quicker to call
+    "boundscheck": False,
+    "wraparound": False,
+    "initializedcheck": False,
+    "cdivision": True,
+    "auto_pickle": False,
+    "freethreading_compatible": True,
+}
+
+
 class BuildExactly(build_ext):
+    def run(self) -> None:
+        # Here, so that an sdist need not wait for Cython. Other systems' workers would run this file again.
+        workers = os.cpu_count() if sys.platform == "linux" else 0
+        translated = cythonize(
+            self.extensions, nthreads=workers, build_dir="build", compiler_directives=DIRECTIVES
+        )
+        for extension, result in zip(self.extensions, translated, strict=True):
+            extension.sources = result.sources
+        super().run()
+
     def build_extensions(self) -> None:
         flags = MSVC_FLAGS if self.compiler.compiler_type == "msvc" else GNU_FLAGS
         for extension in self.extensions:
@@ -48,20 +71,7 @@ class BuildExactly(build_ext):
 x86_builds = X86_BUILDS if targets_x86_with_vector_types() else {}
 builds = {"cpu": [], "features": [], "baseline": [], **x86_builds}
 setup(
-    ext_modules=cythonize(
-        [module(name, flags) for name, flags in builds.items()],
-        build_dir="build",
-        compiler_directives={
-            "language_level": 3,
-            "binding": False,  # plain builtins are quicker to call
-            "boundscheck": False,
-            "wraparound": False,
-            "initializedcheck": False,
-            "cdivision": True,
-            "auto_pickle": False,
-            "freethreading_compatible": True,
-        },
-    ),
+    ext_modules=[module(name, flags) for name, flags in builds.items()],
     cmdclass={"build_ext": BuildExactly},
     options={"bdist_wheel": {"py_limited_api": "cp311"}} if STABLE_ABI else {},
 )

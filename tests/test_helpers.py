@@ -22,9 +22,8 @@ def test_the_reference_average_is_the_mean_of_the_weights_after_each_visit():
     for x, label in zip(rows, labels, strict=True):
         vector, *_ = next(reference.textbook_epochs([x], [label], vector, 0.1, "mistake"))
         visited.append(vector)
-    last, mean, *_ = next(
-        reference.classifier_epochs(rows, labels, [1] * 30, [[0.0] * 4], 0.1, 0, True, True)
-    )
+    plain = reference.Classifier([[0.0] * 4], 0.1, 0, False, True, True)
+    last, mean, *_ = next(plain.epochs(rows, labels, [1.0] * 30))
     assert last == [vector] and mean[0] == pytest.approx(np.mean(visited, axis=0))
 
 
