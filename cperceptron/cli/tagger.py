@@ -121,6 +121,8 @@ def _predict(args: argparse.Namespace) -> None:
     if not tagger._takes_strings():
         raise ValueError(f"{args.model} was trained in Python on features, which a file does not hold")
     with _opened(args.file, args, args.format) as (file, encoding):
+        if args.separator is None:
+            file.check_separator()
         layout = _layout_in(file, tagger._layout, set(map(str, tagger.tags)), args.words, args.label)
         right = file.column(layout.tags)
         found = [list(map(str, row)) for row in tagger.predict(file.column(layout.words))]

@@ -27,6 +27,7 @@ _METADATA = re.compile(r"# ?[\w.]+( \w+)? = [^\t]*$")
 _FULL_STOP = re.compile(r"(\d+\s)?[.!?。！？।؟][ \t]")  # noqa: RUF001
 _WORD_NAMES = {"word", "words", "token", "tokens", "form"}
 _TAG_NAMES = {"tag", "tags", "label", "labels", "pos", "upos", "xpos", "ner", "entity", "chunk"}
+_ONE_TOKEN = "each line must hold one token, with an empty line after each sentence"
 _SAMPLE_SENTENCES = 10  # that it takes to tell a column file from a table
 
 _COLUMN = records.saved(partial(checks.integer, "it", at_least=0, at_most=10**6))
@@ -92,6 +93,15 @@ class ColumnFile:
         self._check_widths()
         if separator is None and self.width == 1:
             self._separator = "\t"  # for the column to come
+
+    def check_separator(self) -> None:
+        """Refuses running text and CSV, whose lines would pass for tokens unless a separator was given."""
+        lines = [self._lines[line] for line in chain.from_iterable(self.sentences)]
+        if self._separator == " " and len(lines) == len(self.sentences):
+            raise ValueError(f"this looks like running text, but {_ONE_TOKEN}; or give `separator='space'`")
+        for mark in ",;":
+            if self.width == 1 and len(lines) > 1 and all(mark in line[1:] for line in lines):
+                raise ValueError(f"every line holds {mark!r}; if that parts the columns, give `separator`")
 
     def column(self, position: int) -> list[list[str]]:
         """Its values for each sentence; "" where a line is too short."""
@@ -175,7 +185,7 @@ class ColumnFile:
                 rule = (
                     "CoNLL-U has 10, between tabs" if self.format == "conllu" else f"most have {self.width}"
                 )
-                advice = "; if words hold spaces, use tabs, and give `separator='tab'`" * (
+                advice = f"; {_ONE_TOKEN}. If words hold spaces, use tabs, and give `separator='tab'`" * (
                     self._separator == " "
                 )
                 raise ValueError(

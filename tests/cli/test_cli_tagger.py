@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from cperceptron import Tagger, load
+from cperceptron.cli import main
 
 SENTENCES = [
     "the/DET/DT dog/NOUN/NN barks/VERB/VBZ ./PUNCT/.",
@@ -172,7 +173,22 @@ def test_models_that_do_not_suit_the_file(shell, houses):
     Tagger().fit([[["f"]]], [["x"]]).save("model.npz")
     assert "trained in Python on features" in shell.predict_error("a\n")
     Tagger().fit([["a"]], [["two words"]]).save("model.npz")
-    assert "would break this file's columns" in shell.predict_error("a b\n")
+    assert "would break this file's columns" in shell.predict_error("a b\nc d\n")
     assert shell.predict("a\n").out == "a\ttwo words\n"
     shell.train(houses)
     assert "--format conllu is for taggers" in shell.predict_error(conllu(), "--format", "conllu")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("the dog barks .\n", "each line must hold one token"),
+        ("the dog barks .\ndogs bark\n", "each line must hold one token"),
+        (columns(0, 1, separator=","), "every line holds ','"),
+    ],
+)
+def test_whole_lines_are_not_tagged_as_words(shell, capsys, content, cause):
+    Tagger().fit([["the", "dog"]], [["DET", "NOUN"]]).save("tagger.npz")
+    Path("new.txt").write_text(content, encoding="utf-8")
+    assert main(["predict", "tagger.npz", "new.txt"]) == 1
+    assert cause in capsys.readouterr().err
