@@ -15,7 +15,9 @@ IDEOGRAPHS = "\u3005-\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 # Thai, Lao and Tibetan; Myanmar; Khmer; kana
 UNSPACED_LETTERS = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff"
 _LETTER = rf"[^\pP\pS\pZ\pC{IDEOGRAPHS}{UNSPACED_LETTERS}]"
-_TOKEN = rf"{_LETTER}+(?:'[a-z]+)*|\S\pM*"
+# Latin, Greek and Cyrillic, with their accents. A second _LETTER would compile slowly, for every column.
+_AFTER_APOSTROPHE = "[a-z\u00df-\u052f]"
+_TOKEN = rf"{_LETTER}+(?:'{_AFTER_APOSTROPHE}+)*|\S\pM*"
 
 
 class Tokens(NamedTuple):

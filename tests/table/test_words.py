@@ -31,6 +31,7 @@ def sentences(n):
     ("text", "expected"),
     [
         ("Don\u2019t  STOP,now!", "don't stop , now !"),
+        ("L'\u00e9t\u00e9 \u043c'\u044f\u0447 'so'", "l'e\u0301te\u0301 \u043c'\u044f\u0447 ' so '"),
         ("'a' £5\u00a0b\tc\r\nd", "' a ' £ 5 b c d"),
         ("Caf\xe9 cafe\u0301 \uff21", "cafe\u0301 cafe\u0301 a"),
         ("我爱iPhone。", "我 爱 iphone 。"),
