@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -118,7 +118,7 @@ def in_memory(data: Any) -> Table:
         names = list(data if isinstance(data, Mapping) else data.columns)
         if len(set(names)) < len(names):
             raise ValueError("the table has two columns with one name")
-        columns = [data[name] for name in names]
+        columns = [_cells(name, data[name]) for name in names]
     else:
         rows = data if isinstance(data, np.ndarray) else np.array(data, object)
         if rows.ndim != 2:
@@ -140,11 +140,28 @@ def in_memory(data: Any) -> Table:
     return table
 
 
+def _cells(name: object, given: Any) -> Any:
+    """Refuses what would otherwise be read letter by letter, or by its keys."""
+    if isinstance(given, str | bytes | Mapping | Set) or not isinstance(given, Sized):
+        kind = type(given).__name__
+        raise TypeError(f"column {quoted(str(name))} must be a list of cells, even for one row, not {kind}")
+    return given
+
+
 def _column(name: str, cells: Any, rows: NDArray[np.int64]) -> Column:
     if isinstance(cells, pa.Array | pa.ChunkedArray):
         return Column(name, _without_views(cells), rows)
+    if _holds_ranges(cells):
+        cells = cells.astype(str).where(cells.notna(), None)
     try:
         return Column(name, pa.array(cells, from_pandas=True), rows)
     except (pa.ArrowInvalid, pa.ArrowTypeError):  # numbers and words in one column
         text = pa.array([None if cell is None else str(cell) for cell in cells], pa.string())
         return Column(name, text, rows, decimal_known=True)  # Python writes its numbers with a point
+
+
+def _holds_ranges(cells: Any) -> bool:
+    """pandas' periods and intervals are read as its CSV spells them, since Arrow has no such types."""
+    dtype = getattr(cells, "dtype", None)
+    dtype = getattr(getattr(dtype, "categories", None), "dtype", dtype)
+    return hasattr(cells, "notna") and str(dtype).startswith(("period[", "interval["))

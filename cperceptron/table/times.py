@@ -36,12 +36,13 @@ _DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th|\.)?"
 _YEAR, _ANY_YEAR = "(?P<year>[0-9]{4})", "(?P<year>[0-9]{4}|[0-9]{2})"
 _MINUTES = r":(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9]|60)(?:[.,](?P<fraction>[0-9]+))?)?"
 _CLOCK = rf"(?P<hour>[01]?[0-9]|2[0-4]){_MINUTES}(?: ?(?P<half>[ap])\.?m\.?)?"
-_ZONE = (
-    r"(?: ?(?:z|utc|[a-z]{1,3}t))?(?: ?(?P<sign>[-+])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?"
-)
-_TIME = rf"(?:(?:t|,? +| at ){_CLOCK}{_ZONE})?"
+_ZONE_NAME = "(?:z|utc|msk|wib|[a-z]{1,4}t)"
+_OFFSET = r"(?P<sign>[-+])(?P<zone_hour>[01][0-9]|[0-9]):?(?P<zone_minute>[0-9]{2})?"
+# After an offset, Go repeats the zone's name, JavaScript puts it in brackets, and Java in square ones.
+_ZONE = rf"(?: ?{_ZONE_NAME})?(?: ?{_OFFSET}(?: {_ZONE_NAME}| \([^)]*\)|\[[^\]]*\])?)?"
+_TIME = rf"(?:(?:t|:|,? +| at ){_CLOCK}{_ZONE})?"
 DATES = (
-    rf"{_YEAR}[-/.年] ?(?P<month>[0-9]{{1,2}})[-/.月] ?(?P<day>[0-9]{{1,2}})日?{_TIME}",
+    rf"{_YEAR}[-/.年년] ?(?P<month>[0-9]{{1,2}})[-/.月월] ?(?P<day>[0-9]{{1,2}})[.日일]?{_TIME}",
     rf"(?P<first>[0-9]{{1,2}})[-/](?P<other>[0-9]{{1,2}})[-/]{_ANY_YEAR}{_TIME}",
     rf"(?P<day>[0-9]{{1,2}})\. ?(?P<month>[0-9]{{1,2}})\. ?{_YEAR}{_TIME}",
     rf"(?P<day>[0-9]{{2}})\.(?P<month>[0-9]{{2}})\.(?P<year>[0-9]{{2}}){_TIME}",  # unlike version 1.2.10
@@ -53,7 +54,8 @@ DATES = (
     rf"(?P<second>[0-9]{{2}}){_ZONE}",
     r"(?P<year>(?:19|20)[0-9]{2})[-/](?P<month>[0-9]{2})",
     r"(?P<month>[0-9]{1,2})/(?P<year>(?:19|20)[0-9]{2})",
-    rf"{_MONTH}[- ]{_YEAR}",
+    rf"{_MONTH},?[- ]{_YEAR}",
+    rf"{_YEAR}[年년] ?(?P<month>[0-9]{{1,2}})[月월]",
 )
 DURATIONS = (
     _CLOCK,
@@ -63,7 +65,7 @@ DURATIONS = (
     r"(?:(?P<second>[0-9]{1,12})(?:\.(?P<fraction>[0-9]+))?s)?",
     r"(?P<minus>-)?p(?P<days>[0-9]{1,9})d",
 )
-_MAY_BE_TIME = re.compile(r"[0-9][-/.:年t]|[0-9] ?(d|[a-z]{3})|[a-z]{3}\.?[- ][0-9]|^-?pt").search
+_MAY_BE_TIME = re.compile(r"[0-9][-/.:年년t]|[0-9] ?(d|[a-z]{3})|[a-z]{3}[.,]?[- ][0-9]|^-?pt").search
 
 
 def is_date(kind: Any) -> bool:

@@ -66,7 +66,7 @@ def train(
     missing : str or list of str, optional
         More words or numbers that stand for a missing value.
     day_first : bool, optional
-        Whether 01/02/2024 is in February, for a column whose dates do not show.
+        Whether 01/02/2024 is in February, in every column. It is needed only if the dates do not show.
     **options
         The parameters of `PerceptronClassifier` that shape a fit, such as `class_weight`, `max_iter` and
         `random_state`. For a file, also `format`, `sheet`, `separator`, `decimal`, `encoding`, `header`,

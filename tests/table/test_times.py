@@ -53,13 +53,14 @@ def test_a_timestamp_gives_its_trend_month_weekday_and_hour():
         *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%Y-%m-%d 00:00:00.000", " %Y-%m-%d "),
         *("%d/%m/%Y", "%m/%d/%Y", "%m/%d/%y", "%d-%m-%Y", "%d.%m.%Y", "%d.%m.%y", "%Y-%b-%d"),
         *("%d %B %Y", "%d-%b-%y", "%d%b%Y", "%B %d, %Y", "%A, %b. %dth %Y"),
+        *("%Y. %m. %d.", "%Y년 %m월 %d일", "%d%b%Y:00:00:00", "%Y-%m-%d 00:00 MSK"),
     ],
 )
 def test_spellings_of_a_date(form):
     assert_same(DAYS, [day.strftime(form) for day in DAYS])
 
 
-@pytest.mark.parametrize("form", ["%Y-%m", "%m/%Y", "%B %Y"])
+@pytest.mark.parametrize("form", ["%Y-%m", "%m/%Y", "%B %Y", "%B, %Y", "%Y年%m月"])
 def test_spellings_of_a_month(form):
     assert_same([day.replace(day=1) for day in DAYS], [day.strftime(form) for day in DAYS])
 
@@ -70,7 +71,13 @@ def test_spellings_of_a_timestamp(form):
 
 
 @pytest.mark.parametrize(
-    "form", ["%Y-%m-%d %H:%M%z", "%a, %d %b %Y %H:%M:%S %z", "%a %b %d %H:%M:%S %z %Y", "%Y%m%dT%H%M%S%z"]
+    "form",
+    [
+        *("%Y-%m-%d %H:%M%z", "%a, %d %b %Y %H:%M:%S %z", "%a %b %d %H:%M:%S %z %Y", "%Y%m%dT%H%M%S%z"),
+        *("%d/%b/%Y:%H:%M:%S %z", "%Y-%m-%d %H:%M:%S %z IST", "%Y/%m/%d %I:%M:%S %p GMT+5:30"),
+        *("%a %b %d %Y %H:%M:%S GMT%z (India Standard Time)", "%Y-%m-%dT%H:%M+05:30[Asia/Kolkata]"),
+        "%Y-%m-%d %H:%M +530",
+    ],
 )
 def test_an_offset_is_applied(form):
     assert_same(ZONED, [moment.strftime(form) for moment in ZONED])
@@ -165,3 +172,25 @@ def test_a_missing_date_sets_no_feature(cells):
 def test_dates_declared_text_are_categories():
     names = prepared(DAYS[:2] * 2, text=["t"]).preparation.feature_names()
     assert names == ["t = 1969-11-28", "t = 1970-01-04"]
+
+
+@pytest.mark.parametrize("other", ["unknown", "%m/%d/%Y"])
+def test_dates_are_not_dropped_for_having_many_strays(other):
+    cells = [day.strftime("%d/%m/%Y" if i % 3 else other) for i, day in enumerate(DAYS)]
+    with pytest.raises(ValueError, match="is not a date with the day first"):
+        prepared(cells)
+
+
+def test_dates_are_not_dropped_for_contradicting_the_given_order():
+    with pytest.raises(ValueError, match="'11/28/1969' is not a date with the day first"):
+        prepared([f"{day:%m/%d/%Y}" for day in DAYS], day_first=True)
+
+
+def test_a_few_times_and_a_word_are_categories():
+    names = prepared(["09:00", "10:00", "closed"] * 10).preparation.feature_names()
+    assert names == ["t = 09:00", "t = 10:00", "t = closed"]
+
+
+def test_periods_are_dates():
+    assert_same([*DAYS, None], pd.Series([*MOMENTS, None]).dt.to_period("D"))
+    assert_same([day.replace(day=1) for day in DAYS], pd.Series(MOMENTS).dt.to_period("M"))

@@ -109,3 +109,29 @@ def test_a_useless_model_warns():
 def test_bad_options_are_refused(frame, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         train(frame, **options)
+
+
+@pytest.mark.parametrize("cells", ["red", 5, None, {0: "red", 1: "green"}, {"red", "green"}])
+def test_a_column_must_be_a_list_of_cells(cells):
+    model = train({"colour": ["red", "green"] * 3, "y": [0, 1] * 3})
+    with pytest.raises(TypeError, match="column 'colour' must be a list of cells"):
+        model.predict({"colour": cells})
+
+
+def test_the_bins_of_pandas_cut_are_categories():
+    model = train(pd.DataFrame({"age": pd.cut([5, 50] * 3, [0, 18, 99]), "y": [0, 1] * 3}))
+    assert model.feature_names == ["age = (0, 18]", "age = (18, 99]"]
+
+
+def test_an_empty_json_array_has_no_rows(tmp_path):
+    (tmp_path / "none.json").write_text("[]\n")
+    with pytest.raises(ValueError, match=r"the table has no rows$"):
+        train(tmp_path / "none.json")
+
+
+def test_a_sheet_of_notes_gets_advice_about_sheets_and_not_separators(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"Notes": ["Sales by month"]}).to_excel(book, sheet_name="About", index=False)
+        pd.DataFrame({"x": [1, 2], "y": [0, 1]}).to_excel(book, sheet_name="Data", index=False)
+    with pytest.raises(ValueError, match=r"a label and a feature \(of the sheets 'About', 'Data'"):
+        train(tmp_path / "book.xlsx")

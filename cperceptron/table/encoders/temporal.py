@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cperceptron.table import arrow, times
+from cperceptron.table.categories import FEW_VALUES
 from cperceptron.table.column import MISSING_NUMBER, Column
 from cperceptron.table.encoders.base import Features, LeftOut, TrainingColumn
 from cperceptron.table.encoders.numeric import Numeric, standardise
@@ -63,9 +64,8 @@ class Temporal:
         if not (is_date or times.is_duration(kind) or times.mostly_match(column.sample, times.DURATIONS)):
             return None
         reading = _read(column.whole, is_date, column.day_first)
-        n_strays = reading.strays.sum()
-        if n_strays > 1 and n_strays * 9 > np.isfinite(reading.seconds).sum():
-            return None  # codes that only look like dates
+        if _only_looks_like_time(column.whole, reading, is_date):
+            return None
         reading.check(column.whole, is_date, "correct it, or use `missing`, `text` or `ignore`")
         if reading.in_doubt.any():
             raise ValueError(
@@ -157,6 +157,20 @@ def _read(column: Column, is_date: bool, day_first: bool | None) -> _Reading:
         missing = column.is_in(frozenset()) | _is_missing_date(column, seconds, bool(day_first))
         seconds, in_doubt = np.where(missing, np.nan, seconds), in_doubt & ~missing
     return _Reading(seconds, strays, in_doubt, day_first)
+
+
+def _only_looks_like_time(column: Column, reading: _Reading, is_date: bool) -> bool:
+    """Whether it holds codes or a few categories. Many dates among words, or in two orders, are a fault."""
+
+    def are_many(strays: NDArray[np.bool_]) -> bool:
+        return bool(strays.sum() > 1 and strays.sum() * 9 > np.isfinite(reading.seconds).sum())
+
+    if not are_many(reading.strays):
+        return False
+    codes = reading.strays & arrow.matches(column.text(), "[0-9]")
+    if is_date:
+        codes &= np.isnan(times.dates(column, not reading.day_first))
+    return are_many(codes) or len(column.text().unique()) <= FEW_VALUES
 
 
 def _is_missing_date(column: Column, seconds: Seconds, day_first: bool) -> NDArray[np.bool_]:

@@ -28,7 +28,7 @@ _BINARY = {
     "excel": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
 }
 _TEXT = {
-    "jsonl": rf'(({"|".join(records.JSON_COMMENTS)}).*+\n)*+\s*(\[\s*)?\{{\s*"[^"]*"\s*:',
+    "jsonl": rf'(({"|".join(records.JSON_COMMENTS)}).*+\n)*+\s*(\[\s*)?\{{\s*"[^"]*"\s*:|\s*\[\s*\]\s*$',
     "arff": r"(?i)(\s*+%.*+)*+\s*@relation\s",
 }
 

@@ -129,7 +129,8 @@ def find_layout(records: list[Record], options: ReadOptions, hints: Hints, separ
     lengths = [len(record) for record in filled.values() if not is_comment(record[0], separator)]
     width = Counter(lengths[len(lengths) // 3 :] or map(len, filled.values())).most_common(1)[0][0]
     if hints.labelled and width == 1:
-        raise ValueError("the table has one column, and needs a label and a feature; give its `separator`")
+        advice = "; give its `separator`" * (options.separator is None)
+        raise ValueError(f"the table has one column, and needs a label and a feature{advice}")
     if hints.labelled and len(filled) == 1 and not hints.values:
         raise ValueError("the table has no rows below its first")
     sample = _Sample([record for record in filled.values() if len(record) == width], hints.values)
