@@ -393,6 +393,15 @@ cdef class Scaler:
         centres = self.columns[:, 1]
         return self.numbers[centres != 0], centres[centres != 0]
 
+    def moments(self):
+        """For each of `numbers`: the share of the sample that is not zero, its mean and its variance."""
+        cdef const Column* first = self.scaling.columns
+        cdef Py_ssize_t at = &first.count - &first.number
+        counts, means, squares = self.columns[:, at:at + 3].T
+        shares = counts / self.scaling.sampling.sampled
+        variances = squares / self.scaling.sampling.sampled + shares * (1 - shares) * means * means
+        return shares, shares * means, variances
+
     def inverse_scales(self, columns=None):
         cdef Py_ssize_t start = <char*>self.scaling.inverse_scales - <char*>address(self.memory)
         found = np.ndarray(self.scaling.features, np.float64, self.memory, start)

@@ -72,6 +72,21 @@ cdef class RunningWeights:
         scaler = self.scaler and self.scaler.renumbered(places[self.scaler.numbers], features)
         return self.holding(self.last.placed(places, features), sums, scaler)
 
+    def add_visits(self, int64_t visits, features, changes, earlier):
+        """Take in visits made elsewhere, without a penalty.
+
+        Each of the distinct `features` moved by its row of `changes`, after so many `earlier` ones of them.
+        """
+        cdef Clock* clock = &self.scalars.clock
+        cdef double extent = np.abs(changes).max(initial=0)
+        self.last.w.T[features] += changes
+        self.last.vectors.peak += extent
+        if self.sums is not None:
+            self.sums.w.T[features] += changes * (clock.span + earlier)[:, None]
+            clock.total, clock.span = clock.total + visits, clock.span + visits
+            self.sums.vectors.peak += extent * clock.span
+        clock.visits += visits
+
     def recounted(self):
         """The same, with the count of visits at zero."""
         cdef RunningWeights other = self.holding(self.last, self.sums, self.scaler)

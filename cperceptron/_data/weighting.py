@@ -25,6 +25,9 @@ class Subset:
             if not np.isfinite(self.weight):
                 raise ValueError("sample_weight and class_weight overflow float64 in total: scale them down")
 
+    def numbers(self) -> NDArray[np.uint32]:
+        return np.arange(self.count, dtype=np.uint32) if self.order is None else self.order
+
 
 def weighted_rows(n_rows: int, weights: NDArray[np.float64] | None) -> Subset:
     """The rows whose weight is not zero. The others are treated as if they were not there."""
@@ -91,8 +94,7 @@ def split(
     generator: np.random.BitGenerator,
 ) -> tuple[Subset, Subset]:
     """Training and validation rows, stratified. Every class keeps at least one row for training."""
-    numbers = np.arange(rows.count, dtype=np.uint32) if rows.order is None else rows.order
-    drawn = np.random.Generator(generator).permutation(numbers)
+    drawn = np.random.Generator(generator).permutation(rows.numbers())
     drawn = drawn[codes[drawn].argsort(kind="stable")]
     sizes = np.bincount(codes[drawn])
     ends = sizes.cumsum()

@@ -12,7 +12,7 @@ from cperceptron._support import checks, records
 
 Epoch = tuple[int, int, float]  # its updates, its mistakes, and their weighted share of the rows
 
-STOP_REASONS = ("no_updates", "no_progress", "max_iter", "callback")
+STOP_REASONS = ("no_updates", "no_progress", "max_iter", "callback", "max_support")
 
 
 def _series(kind: str) -> dict[str, Any]:

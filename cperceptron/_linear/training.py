@@ -95,9 +95,11 @@ def first_state(start: TrainingState, initial: Initial) -> TrainingState:
     return replace(state, weights=state.weights.recounted())
 
 
-def train(trainer: Trainer, options: Options, on_epoch: OnEpoch | None) -> Fit:
+def train(
+    trainer: Trainer, options: Options, on_epoch: OnEpoch | None, waits: type[Patience] = Patience
+) -> Fit:
     history = History()
-    state = _run_epochs(trainer, options, history, on_epoch).by_feature()
+    state = _run_epochs(trainer, options, history, on_epoch, waits).by_feature()
     model = state.model(final=True)
     history.converged = trainer.is_separated_by(model.weights)
     if options.keep == "auto" and not history.converged:
@@ -117,10 +119,10 @@ def _calibrated(trainer: Trainer, state: TrainingState, model: Model | None, his
 
 
 def _run_epochs(
-    trainer: Trainer, options: Options, history: History, on_epoch: OnEpoch | None
+    trainer: Trainer, options: Options, history: History, on_epoch: OnEpoch | None, waits: type[Patience]
 ) -> TrainingState:
     """Fills in the history, and returns the state at the end."""
-    patience = Patience(options.tol, options.n_iter_no_change, trainer.n_rows, options.max_iter)
+    patience = waits(options.tol, options.n_iter_no_change, trainer.n_rows, options.max_iter)
     judging = options.early_stopping or options.keep == "best"
     best, best_share = None, math.inf
     while True:

@@ -48,14 +48,14 @@ class TrainingSet:
             # As in scikit-learn, a class's weight then counts only where that class is the positive one.
             self.own_weights, class_weight = weighting.class_weights(class_weight, classes, codes, None), None
         self.row_weights = weighting.row_weights(sample_weight, class_weight, classes, codes)
-        self._all = weighting.weighted_rows(data.n_rows, self.row_weights)
+        self.weighted = weighting.weighted_rows(data.n_rows, self.row_weights)
         data.check(by_column=options.scales)
         if options.scales and data.rows.largest > _LARGEST_SCALED:
             raise rows.overflow(data.name)
-        self.training = self.judged = self._all
+        self.training = self.judged = self.weighted
         if splitter is not None:
             self.training, self.judged = weighting.split(
-                self._all, codes, self.row_weights, options.validation_fraction, splitter
+                self.weighted, codes, self.row_weights, options.validation_fraction, splitter
             )
         # Weights stored by class train faster once rows are wide enough to repay summing each score's lanes.
         wide = data.n_features >= min(20 + 2 * len(classes), 64)
@@ -76,12 +76,15 @@ class TrainingSet:
             self.data = self.data.renumbered(slots, state.weights.last.shape[1])
         return state
 
-    def sample_scores(self, weights: Weights, count: int) -> Sample:
-        """The scores of about so many of the validation rows, or without any, of the training rows."""
+    def sampled_rows(self, count: int) -> NDArray[np.uint32]:
+        """About so many of the validation rows, or without any, of the training rows."""
         order, step = self.judged.order, max(self.judged.count // count, 1)
         turns = np.arange(self.judged.count // step, dtype=np.uint32)
         chosen = turns * step + turns % step  # not at even steps, since rows often take turns by class
-        chosen = chosen if order is None else order[chosen]
+        return chosen if order is None else order[chosen]
+
+    def sample_scores(self, weights: Weights, count: int) -> Sample:
+        chosen = self.sampled_rows(count)
         scores = np.empty((len(chosen), weights.shape[0]))
         if _core.kernels.score(weights, self.data.rows, 0, scores, chosen):
             self.data.raise_not_finite()
@@ -99,7 +102,7 @@ class TrainingSet:
         return min(errors / self.judged.weight, 1.0)
 
     def is_separated_by(self, weights: Weights) -> bool:
-        return scoring.errors(weights, self.data, self.codes, self._all.order, cap=1) == 0
+        return scoring.errors(weights, self.data, self.codes, self.weighted.order, cap=1) == 0
 
 
 class LocalTrainer:
