@@ -47,6 +47,9 @@ class BuildExactly(build_ext):
 
 x86_builds = X86_BUILDS if targets_x86_with_vector_types() else {}
 builds = {"cpu": [], "features": [], "baseline": [], **x86_builds}
+# The kernel perceptron's loops are small, and round as BLAS does: by machine.
+DUAL_BUILDS = {"baseline": [], "avx2": [*X86_BUILDS["avx2"], "-ffp-contract=fast"]}
+builds |= {f"dual_{name}": flags for name, flags in DUAL_BUILDS.items() if name in builds}
 setup(
     ext_modules=cythonize(
         [module(name, flags) for name, flags in builds.items()],

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 _KINDS = {
     "perceptron": ("cperceptron.perceptron", "Perceptron"),
     "classifier": ("cperceptron.sklearn", "PerceptronClassifier"),
+    "kernel": ("cperceptron.sklearn", "KernelPerceptronClassifier"),
     "table": ("cperceptron.table", "TableModel"),
     "tagger": ("cperceptron.tagging", "Tagger"),
 }
@@ -27,7 +28,7 @@ def load(path: Path) -> Any:
 
     Returns
     -------
-    Perceptron, PerceptronClassifier, TableModel or Tagger
+    Perceptron, PerceptronClassifier, KernelPerceptronClassifier, TableModel or Tagger
 
     Raises
     ------

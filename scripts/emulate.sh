@@ -65,7 +65,7 @@ check_windows() {
         numpy pytest pytest-xdist colorama tzdata hypothesis scikit-learn tqdm pandas
     translate
     cp -r source/cperceptron $packages
-    for name in cpu features baseline; do
+    for name in cpu features baseline dual_baseline; do
         quietly x86_64-w64-mingw32-gcc -shared -O2 -std=c11 -ffp-contract=off -Werror=vla -Werror=pointer-arith \
             -Werror=implicit-function-declaration -DCPERCEPTRON_SCALAR -DPy_LIMITED_API=0x030B0000 -DMS_WIN64 -D_UCRT \
             -Iwindows/include -Isource/cperceptron/_core translated/build/cperceptron/_core/$name.c \

@@ -45,6 +45,11 @@ def isa() -> str:
     return kernels.__name__.rpartition(".")[2]
 
 
+def load_dual() -> Any:
+    """The kernel perceptron's loops, which have no build for AVX-512."""
+    return import_module(f"{__name__}.dual_{'baseline' if isa() == 'baseline' else 'avx2'}")
+
+
 def rebuilt(name: str, *arguments: Any) -> Any:
     """An object of the core, for pickle. It comes from the build in use, since another CPU may load it."""
     return getattr(kernels, name)(*arguments)

@@ -4,6 +4,7 @@ from cperceptron._support import extras
 
 extras.require("sklearn", "sklearn")
 
+from cperceptron.sklearn.kernel import KernelPerceptronClassifier  # noqa: E402
 from cperceptron.sklearn.linear import PerceptronClassifier  # noqa: E402
 
-__all__ = ["PerceptronClassifier"]
+__all__ = ["KernelPerceptronClassifier", "PerceptronClassifier"]

@@ -30,4 +30,5 @@ def _if_installed(name):
 pd = _if_installed("pandas:")
 pl = _if_installed("polars:")
 sp = _if_installed("scipy.sparse:")
+KernelPerceptronClassifier = _if_installed("cperceptron.sklearn:KernelPerceptronClassifier")
 PerceptronClassifier = _if_installed("cperceptron.sklearn:PerceptronClassifier")

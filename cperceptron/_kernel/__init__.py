@@ -1,0 +1,1 @@
+"""The kernel classifier. It is the linear one over a feature for each support vector."""
