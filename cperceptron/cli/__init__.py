@@ -53,7 +53,9 @@ def _run(args: argparse.Namespace, argv: Sequence[str] | None) -> int:
 
     if tagger.is_wanted(args):
         return tagger.run(args, _given(args, argv))
-    return {"train": train.run, "predict": predict.run, "explain": explain.run}[args.command](args)
+    if args.command == "train":
+        return train.run(args, _given(args, argv))
+    return {"predict": predict.run, "explain": explain.run}[args.command](args)
 
 
 def _configure_process() -> None:

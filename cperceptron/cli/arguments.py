@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from cperceptron._kernel.options import KERNELS, KernelOptions
 from cperceptron._linear.options import Options
 
 _FILE = (
@@ -26,12 +27,9 @@ T = TypeVar("T")
 
 
 def collect(kind: type[T], args: argparse.Namespace) -> T:
-    """Checked options, each from the flag that has its name as `dest`."""
+    """Options, each from the flag that has its name as `dest`."""
     with naming_options():
-        options = kind(**{name: getattr(args, name) for name in inspect.signature(kind).parameters})
-        if isinstance(options, Options):
-            options.checked()
-        return options
+        return kind(**{name: getattr(args, name) for name in inspect.signature(kind).parameters})
 
 
 @contextmanager
@@ -80,12 +78,19 @@ def add_train(parser: argparse.ArgumentParser) -> None:
     training = parser.add_argument_group("training")
 
     def option(flag: str, dest: str, help: str, **how: Any) -> None:
-        default = getattr(Options(), dest)
-        shown = "" if default is None or "action" in how else f" (default: {default})"
+        with_kernel = getattr(KernelOptions(), dest, None)
+        default = None if dest == "kernel" else getattr(Options(), dest, with_kernel)
+        differs = "" if with_kernel in (None, default) else f", or {with_kernel} with --kernel"
+        shown = "" if default is None or "action" in how else f" (default: {default}{differs})"
         training.add_argument(flag, dest=dest, default=default, help=help + shown, **how)
 
     number: dict[str, Any] = {"type": float, "metavar": "X"}
     count: dict[str, Any] = {"type": int, "metavar": "N"}
+    option("--kernel", "kernel", "learn a curved boundary with this kernel", choices=KERNELS)
+    option("--gamma", "gamma", "how much a kernel bends, 'scale' or 'auto'", type=_gamma, metavar="X")
+    option("--degree", "degree", "the degree of --kernel poly", **count)
+    option("--coef0", "coef0", "the constant of --kernel poly", **number)
+    option("--max-support", "max_support", "the most rows that a kernel model may keep", **count)
     option("--max-iter", "max_iter", "the most epochs to run", **count)
     option("--eta0", "eta0", "the learning rate", **number)
     option("--margin", "margin", "update unless a row is right by this margin; 0 is classic", **number)
@@ -157,6 +162,13 @@ def _tolerance(text: str) -> float | str | None:
         return words[text.lower()] if text.lower() in words else float(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f"expected a number, 'auto' or 'none', not {text!r}") from None
+
+
+def _gamma(text: str) -> float | str:
+    try:
+        return text if text in ("scale", "auto") else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected a number, 'scale' or 'auto', not {text!r}") from None
 
 
 def _row_count(text: str) -> int:

@@ -14,6 +14,7 @@ STOPS = {
     "no_updates": "the last one made no update",
     "no_progress": "progress had stalled",
     "max_iter": "that is the --max-iter limit",
+    "max_support": "the model reached the --max-support limit",
 }
 _MAX_NOTES = 10
 _MAX_CLASSES = 20  # of more, only the half as many with the lowest recall are shown

@@ -10,12 +10,11 @@ import sys
 
 import pyarrow as pa
 
-from cperceptron._linear.options import Options
 from cperceptron._support import threads
 from cperceptron._support.files import replacing
 from cperceptron._support.progress import epoch_bar
 from cperceptron.cli import summary
-from cperceptron.cli.arguments import collect, with_flags
+from cperceptron.cli.arguments import collect, naming_options, with_flags
 from cperceptron.cli.outputs import check_output, check_plot, picture
 from cperceptron.table import training
 from cperceptron.table.examples import ExampleOptions
@@ -23,8 +22,10 @@ from cperceptron.table.read.options import ReadOptions
 from cperceptron.table.report import row_kind
 
 
-def run(args: argparse.Namespace) -> int:
-    options = collect(Options, args)
+def run(args: argparse.Namespace, given: set[str]) -> int:
+    """Only the flags that were `given` count, since the defaults depend on --kernel."""
+    with naming_options():
+        options = training.fit_options({name: getattr(args, name) for name in given & training.FIT_OPTIONS})
     check_files(args)
     pa.set_cpu_count(threads.count(args.n_jobs))
     progress = epoch_bar(options.max_iter) if sys.stderr.isatty() else None

@@ -1,4 +1,4 @@
-"""A linear model together with the preparation of its columns."""
+"""A model together with the preparation of its columns."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,9 @@ from cperceptron.table.indexed import IndexPreparation
 from cperceptron.table.messages import listing, quoted
 from cperceptron.table.predicting import predict_batches
 from cperceptron.table.preparation import ColumnPreparation
+
+if TYPE_CHECKING:
+    from cperceptron._kernel.model import KernelModel
 
 _LABEL_TYPES: dict[str, Callable[[str], Any]] = {"bool": "true".__eq__, "float": float, "str": str}
 
@@ -66,7 +69,7 @@ class TableModel:
 
     def __init__(
         self,
-        linear: Model,
+        linear: Model | KernelModel,
         preparation: ColumnPreparation | IndexPreparation,
         labels: Categories,
         label_type: str | None = None,
@@ -248,7 +251,8 @@ class TableModel:
         """
         state = {"labels": self.spellings, self._preparation.state_key: self._preparation.to_state()}
         labels = {"verbatim_labels": self._labels.verbatim, "label_type": self._label_type}
-        modelfile.write(path, "table", {**state, **labels, "model": self._linear.to_state()})
+        key = "model" if isinstance(self._linear, Model) else "kernel_model"
+        modelfile.write(path, "table", {**state, **labels, key: self._linear.to_state()})
 
     def _apply(self, method: Callable[[Any], NDArray[Any]], table: Any) -> NDArray[Any]:
         findings = Findings()
@@ -268,12 +272,22 @@ class TableModel:
         return {self.columns[0]: data} if is_flat else data
 
     def _class_weights(self, label: object) -> NDArray[np.float64]:
+        if not isinstance(self._linear, Model):
+            raise ValueError(
+                f"a kernel model has no weight for each feature: it compares a row with "
+                f"{len(self._linear.support):,} of its training rows. Train without a kernel to get weights"
+            )
         position, coef = class_position(self._labels, label), self._linear.coef
         return coef[position] if len(coef) > 1 else coef[0] if position else 0 - coef[0]  # type: ignore[no-any-return]
 
     @classmethod
     def _from_state(cls, state: dict[str, Any], version: int) -> TableModel:
-        if version == 1:
+        linear: Model | KernelModel
+        if "kernel_model" in state:
+            from cperceptron._kernel import model  # only now, so that the command starts sooner
+
+            linear = model.KernelModel.from_state(state["kernel_model"])
+        elif version == 1:
             linear = TrainingState.from_state(upgrades.from_version_1(state["learner"])["training"]).model()
         else:
             linear = Model.from_state(state["model"])

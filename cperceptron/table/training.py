@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from cperceptron._kernel.options import KernelOptions
 from cperceptron._linear.history import History
 from cperceptron._linear.options import DEFAULT, Options
 from cperceptron._linear.training import fit
@@ -29,6 +30,7 @@ from cperceptron.table.source import in_memory
 if TYPE_CHECKING:
     from cperceptron._linear.training import OnEpoch
 
+FIT_OPTIONS = {*Options._fields, *KernelOptions._fields}
 _TEXT_EPOCHS, _TEXT_VISITS = 5, 2_000_000  # training on text ends once it has had both
 _Names = str | int | Iterable[str | int]
 
@@ -69,7 +71,8 @@ def train(
         Whether 01/02/2024 is in February, for a column whose dates do not show.
     **options
         The parameters of `PerceptronClassifier` that shape a fit, such as `class_weight`, `max_iter` and
-        `random_state`. For a file, also `format`, `sheet`, `separator`, `decimal`, `encoding`, `header`,
+        `random_state`; or `kernel` and those of `KernelPerceptronClassifier`.
+        For a file, also `format`, `sheet`, `separator`, `decimal`, `encoding`, `header`,
         `skip_rows` and `quotes`, which are otherwise worked out from it.
 
     Returns
@@ -92,13 +95,13 @@ def train(
     (1.0, 0.5)
     """
     reading = {name: options.pop(name) for name in inspect.signature(ReadOptions).parameters & options.keys()}
-    if unknown := options.keys() - set(Options._fields):
+    if unknown := options.keys() - FIT_OPTIONS:
         raise TypeError(f"train() got an unexpected keyword argument {min(unknown)!r}")
     if reading and not (_is_path(table) or _is_path(test)):
         raise ValueError(f"`{min(reading)}` says how to read a file, and the table is already in memory")
     if test is not None and holdout is not None:
         raise ValueError("give `test` or `holdout`, not both")
-    fitting = Options(**options).checked()
+    fitting = fit_options(options)
     columns = ExampleOptions(
         label=None if label is None else _column(table, label),
         ignore=[_column(table, name) for name in _as_list(ignore)],
@@ -114,12 +117,22 @@ def train(
     return model
 
 
+def fit_options(given: dict[str, Any]) -> Options | KernelOptions:
+    """Checked options, of the kernel classifier if a kernel is named. The two differ in their defaults."""
+    given = {name: value for name, value in given.items() if name != "kernel" or value is not None}
+    kind = KernelOptions if "kernel" in given else Options
+    if strangers := given.keys() - set(kind._fields):
+        verb = "needs" if kind is Options else "cannot be used with"
+        raise ValueError(f"{min(strangers)} {verb} `kernel`")
+    return kind(**given).checked()
+
+
 def run(
     table: Any,
     test: Any,
     reading: ReadOptions,
     columns: ExampleOptions,
-    options: Options,
+    options: Options | KernelOptions,
     progress: AbstractContextManager[OnEpoch | None] | None = None,
 ) -> tuple[TableModel, History]:
     """The options must have been checked. `progress` is entered once the table is read."""
@@ -131,7 +144,7 @@ def run(
         options = _for_words(options, len(data.y[kept]))
     with progress or nullcontext() as on_epoch:
         X = data.X if data.training is None else data.X[kept]
-        _, linear, history = fit(X, data.y[kept], options, on_epoch=on_epoch)
+        linear, history = _fit(X, data.y[kept], options, on_epoch)
     model = TableModel(linear, data.preparation, data.classes, label_type)
 
     training, testing, test_name = Evaluation(data.classes), Evaluation(data.classes), None
@@ -146,7 +159,15 @@ def run(
     return model, history
 
 
-def _for_words(options: Options, n_rows: int) -> Options:
+def _fit(X: Any, y: Any, options: Options | KernelOptions, on_epoch: OnEpoch | None) -> tuple[Any, History]:
+    if isinstance(options, Options):
+        return fit(X, y, options, on_epoch=on_epoch)[1:]
+    from cperceptron._kernel import training  # only now, so that the command starts sooner
+
+    return training.fit(X, y, options, on_epoch=on_epoch)
+
+
+def _for_words(options: Options | KernelOptions, n_rows: int) -> Options | KernelOptions:
     """Adapts the options that were left at their defaults."""
     # Scaling would give each word the weight of a whole column, and a text would drown the other columns.
     scale = False if options.scale == "auto" else options.scale

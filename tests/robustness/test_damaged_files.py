@@ -14,7 +14,7 @@ from comparisons import weights_of
 from effort import SEED, examples, seeded
 from hypothesis import given
 from hypothesis import strategies as st
-from optional import PerceptronClassifier, pd
+from optional import KernelPerceptronClassifier, PerceptronClassifier, pd, sp
 from strategies import blobs
 
 from cperceptron import Perceptron, Tagger, load
@@ -71,8 +71,15 @@ MODELS = {
     "two classes": lambda: classifier(keep="best", early_stopping=True, class_weight={0: 2}).fit(X, Y % 2),
     "three classes": lambda: classifier(random_state=np.random.Generator(np.random.SFC64(0))).fit(X, Y),
     "named": lambda: classifier().fit(pd.DataFrame(X, columns=[*"xyz"]), np.array([*"abc"], object)[Y]),
+    "kernel": lambda: KernelPerceptronClassifier(max_iter=2).fit(X, Y),
+    "kernel, sparse": lambda: KernelPerceptronClassifier(kernel="poly", max_iter=2).fit(
+        sp.csr_array(np.hstack([X, np.eye(12)])), Y % 2
+    ),
     "table": lambda: load(TABLES / "fruit.npz"),
     "tagger": lambda: Tagger().fit([SENTENCE], [TAGS]),
+    "kernel table": lambda: pytest.importorskip("cperceptron.table", exc_type=ImportError).train(
+        {"x": X[:, 0], "y": Y}, kernel="rbf"
+    ),
     "svmlight": lambda: load(TABLES / "svmlight.npz"),
 }
 
@@ -184,6 +191,16 @@ def use(model):
             assert np.isin(model.predict(table), model.classes).all()
             assert np.isfinite(model.decision_function(table)).all()
             successes.add("predict")
+    elif hasattr(model, "dual_coef_"):
+        # A sparse model can claim any width.
+        rows = sp.csr_array((np.ones(12), np.zeros(12, np.int64), np.arange(13)), (12, model.n_features_in_))
+        with refusals:
+            assert np.isin(model.predict(rows), model.classes_).all()
+            assert np.isfinite(model.predict_proba(rows)).all()
+            successes.add("predict")
+        with refusals:
+            model.set_params(max_iter=2).fit(X, Y)
+            successes.add("fit")
     else:
         textbook = isinstance(model, Perceptron)
         classes = model.classes if textbook else model.classes_
