@@ -10,10 +10,11 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
     [
         ("ex-01.ipynb", 4, ["[2, 3, 2, 2, 4]", "Separable", "Not separable", "0.9995"]),
         ("ex-02.ipynb", 4, ["0.701", "Not separable", "0.5000", "0.7325", "71.8%"]),
+        ("ex-03.ipynb", 4, ["Not separable", "converged: True", "support vectors", "kernel: 97."]),
     ],
 )
 def test_a_notebook_computes_the_figures_that_it_discusses(name, pictures, figures, tmp_path, monkeypatch):
-    for module in ("ipykernel", "matplotlib", "scipy"):
+    for module in ("ipykernel", "matplotlib", "scipy", "sklearn"):
         pytest.importorskip(module)
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     monkeypatch.delenv("MPLBACKEND", raising=False)

@@ -60,7 +60,10 @@ class Separability:
         if self.separable is None:
             return f"Undecided: {self.reason}."
         if self.max_updates is None:
-            return f"Not separable: {self.reason}, so the perceptron can never converge."
+            return (
+                f"Not separable: {self.reason}, so the perceptron can never converge. "
+                "For a curved boundary, try cperceptron.sklearn.KernelPerceptronClassifier."
+            )
         bound = _rounded_up(self.max_updates)
         return (
             f"Separable: {self.reason}, so from zero weights the perceptron converges "

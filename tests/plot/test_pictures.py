@@ -252,3 +252,19 @@ def test_new_axes_are_made_but_never_shown(monkeypatch):
 def test_plotting_imports_neither_scikit_learn_nor_a_backend():
     code = "import sys, cperceptron.plot; sys.exit(bool({'sklearn', 'matplotlib.pyplot'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(("n_features", "n_classes"), [(2, 2), (2, 3), (1, 3)])
+def test_a_kernel_model_has_curved_regions(ax, n_features, n_classes):
+    pytest.importorskip("sklearn")
+    from cperceptron.sklearn import KernelPerceptronClassifier
+
+    X = np.random.default_rng(0).uniform(-1, 1, (400, n_features))
+    y = np.minimum(np.linalg.norm(X, axis=1) * 2.5, n_classes - 1).astype(int)
+    model = KernelPerceptronClassifier().fit(X, y)
+    plot.boundary(model, X, y, ax)
+    assert len(drawn(ax, "region")) == n_classes and legend(ax).count("boundary") == 1
+    assert len(ringed(ax)) == (model.predict(X) != y).sum()
+    on_edges = np.vstack([line.get_xydata() for line in drawn(ax, "boundary")])[:, :n_features]
+    second, best = np.sort(model.predict_log_proba(on_edges))[:, -2:].T
+    assert np.abs(best - second).max() < 0.1
