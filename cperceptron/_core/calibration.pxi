@@ -22,11 +22,11 @@ cdef Slopes loss_slopes(
         best = max(best, scores[c])
     for c in range(classes):
         logit = max((scores[c] - best) * slope, LOWEST_LOGIT)
-        plain_mean += logit / classes
+        plain_mean += logit
         if logit > LOWEST_LOGIT:
             odd = exp(logit) if logit else 1
             odds, mean, square = odds + odd, mean + odd * logit, square + odd * logit * logit
-    mean /= odds
+    mean, plain_mean = mean / odds, plain_mean / classes
     logit = (1 - smoothing) * max((scores[label] - best) * slope, LOWEST_LOGIT) + smoothing * plain_mean
     return Slopes(mean - logit, square / odds - mean * mean)
 
@@ -72,7 +72,7 @@ def fit_slope(
             first, second = first + weight * row.first, second + weight * row.second
         change = max(min(-first / second, 2), -0.75) if second > 0 else -0.75
         slope *= 1 + change
-        if fabs(change) < 0.02 or slope * typical < 1e-3:
+        if fabs(change) < 0.1 or slope * typical < 1e-3:
             break
     return slope
 

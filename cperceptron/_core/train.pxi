@@ -167,6 +167,8 @@ cdef Fault train_span(Training* job, const Span* span, Row* kind) noexcept nogil
         if Row in DenseRow:
             if job.weights.last.feature_step == 1:
                 return train_rows(job, span, BY_CLASS, False, kind)
+        if is_textbook(&job.rule) and not span.gathered:
+            return train_rows(job, span, BY_FEATURE, True, kind)
         return train_rows(job, span, BY_FEATURE, False, kind)
     if not is_textbook(&job.rule) or span.gathered:
         return train_rows(job, span, ONE_VECTOR, False, kind)

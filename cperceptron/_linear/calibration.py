@@ -30,7 +30,7 @@ class Sample(NamedTuple):
 
 def sample_size(n_rows: int, n_vectors: int) -> int:
     """Enough rows for one number, with more for large data, where a class may be rare."""
-    return max(min(2048, 2**16 // n_vectors), n_rows // (64 * n_vectors), 64)
+    return max(min(2048, 2**14 // n_vectors), n_rows // (64 * n_vectors), 256)
 
 
 def fit_slope(sample: Sample, n_rows: int, n_features: int, fall: float) -> float:

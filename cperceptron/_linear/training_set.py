@@ -80,7 +80,8 @@ class TrainingSet:
         """About so many of the validation rows, or without any, of the training rows."""
         order, step = self.judged.order, max(self.judged.count // count, 1)
         turns = np.arange(self.judged.count // step, dtype=np.uint32)
-        chosen = turns * step + turns % step  # not at even steps, since rows often take turns by class
+        # Not at even steps, since rows often take turns by class.
+        chosen = turns if step == 1 else turns * step + turns % step
         return chosen if order is None else order[chosen]
 
     def sample_scores(self, weights: Weights, count: int) -> Sample:
