@@ -16,7 +16,6 @@ import numpy as np
 from cperceptron import _core
 from cperceptron._kernel import model, parallel
 from cperceptron._kernel.function import TILE
-from cperceptron._linear.calibration import Sample
 from cperceptron._linear.state import TrainingState
 from cperceptron._linear.weights import n_vectors, zeros
 from cperceptron._support import randomness
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
     from cperceptron._core.kernels import Weights
     from cperceptron._kernel.function import Kernel, Terms, Tile
     from cperceptron._kernel.options import KernelOptions
+    from cperceptron._linear.calibration import Sample
     from cperceptron._linear.history import Epoch
     from cperceptron._linear.training_set import TrainingSet
 
@@ -159,11 +159,8 @@ class KernelTrainer:
         return not any(self._are_wrong(terms, part).any() for part in np.split(rows, doubling))
 
     def sample_scores(self, weights: Weights, count: int) -> Sample:
-        examples = self.examples
-        rows = examples.sampled_rows(count)
-        scores = self._scores(self._terms(weights), rows)
-        row_weights = None if examples.row_weights is None else examples.row_weights[rows]
-        return Sample(scores, examples.codes[rows], row_weights)
+        rows = self.examples.sampled_rows(count)
+        return self.examples.sample_of(rows, self._scores(self._terms(weights), rows))
 
     def _terms(self, weights: Weights) -> list[Terms]:
         return self.kernel.terms(self.examples.data.matrix, *self.support(weights))

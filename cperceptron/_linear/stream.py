@@ -37,7 +37,7 @@ class Stream:
     def model_for(self, X: Any) -> Model:
         """A model that gives the scores of X. A few sparse rows need only the weights that they use."""
         if self._model or not sparse.is_sparse(X):
-            return self._model or self.model
+            return self.model
         data = rows.read(X).expect_features(self.state.n_features, NAME)
         if 8 * data.n_rows * data.rows.row_work(1) > self.state.weights.last.shape[1]:
             return self.model

@@ -89,6 +89,9 @@ class TrainingSet:
         scores = np.empty((len(chosen), weights.shape[0]))
         if _core.kernels.score(weights, self.data.rows, 0, scores, chosen):
             self.data.raise_not_finite()
+        return self.sample_of(chosen, scores)
+
+    def sample_of(self, chosen: NDArray[np.uint32], scores: NDArray[np.float64]) -> Sample:
         return Sample(
             scores, self.codes[chosen], None if self.row_weights is None else self.row_weights[chosen]
         )
