@@ -1,5 +1,7 @@
 # Epochs of training, as a loop that returns to Python every few milliseconds and resumes where it was.
 
+from libc.math cimport ceil
+
 cpdef enum Ending:
     RUNNING
     NO_UPDATES
@@ -22,6 +24,7 @@ cdef class Run:
     cdef BitSource* bits
     cdef Py_ssize_t unshuffled  # the highest position that this epoch's shuffle has not yet fixed
     cdef Py_ssize_t position, logged
+    cdef double until  # the epochs after which this call pauses, which need not be whole
     cdef bint busy  # with work on an epoch that has ended
     cdef Counts log[LOGGED]
 
@@ -63,30 +66,42 @@ cdef class Run:
     cdef void rewind(self) noexcept nogil:
         self.position, self.unshuffled = 0, self.cursor.count - 1 if self.bits else 0
 
-    def has_reached(self, int64_t epoch):
-        """Whether the run has ended, or done all that belongs to epoch number `epoch`."""
-        return self.reached(epoch)
+    def has_reached(self, double epochs):
+        """Whether the run has ended, or done all that belongs to so many epochs."""
+        self.until = epochs
+        return self.reached()
 
-    cdef inline bint reached(self, int64_t epoch) noexcept nogil:
-        return not self.busy and (self.ending != RUNNING or self.epochs >= epoch)
+    cdef inline Py_ssize_t pause(self) noexcept nogil:
+        """The position in this epoch up to which it may train."""
+        return <Py_ssize_t>ceil(max(min(self.until - self.epochs, 1), 0) * self.cursor.count)
 
-    def advance(self, int64_t until):
-        """Go on for one time slice, but not past the end of epoch number `until`. Returns a fault."""
+    cdef inline bint reached(self) noexcept nogil:
+        return not self.busy and (self.ending != RUNNING or self.position >= self.pause())
+
+    def cut_short(self):
+        """End the first epoch where it has paused. Only a rule with a scaler knows the visits' weight."""
+        self.total_weight = self.position * self.training.weights.clock.row_weight
+        self.end_epoch()
+        self.empty_logs()
+
+    def advance(self, double until):
+        """Go on for one time slice, but not past `until` epochs. Returns a fault."""
+        self.until = until
         try:
             if self.bits:
                 with self.generator.lock:
-                    return self.work_a_slice(until)
-            return self.work_a_slice(until)
+                    return self.work_a_slice()
+            return self.work_a_slice()
         finally:
             finish(&self.training, self.weights)
             self.empty_logs()
 
-    cdef int work_a_slice(self, int64_t until) except -1:
+    cdef int work_a_slice(self) except -1:
         cdef double started = now()
         cdef Py_ssize_t rows_done = 0
         cdef int fault = NO_FAULT
         with nogil:
-            while not (fault or self.reached(until) or self.logs_are_full()):
+            while not (fault or self.reached() or self.logs_are_full()):
                 if rows_done >= self.cursor.step:
                     rows_done = 0
                     if slice_is_over(started):
@@ -104,7 +119,7 @@ cdef class Run:
             self.unshuffled = max(high - SPAN_WORK // ROW_WORK, 0)
             shuffle_down(<uint32_t*>self.cursor.span.order, high, self.unshuffled, self.bits)
             return NO_FAULT
-        self.cursor.move(self.position, self.cursor.count)
+        self.cursor.move(self.position, self.pause())
         cdef double before = t.counts.updates
         cdef Fault fault = work(t, &self.cursor.span)
         t.update_rate = (t.counts.updates - before) / (self.cursor.span.stop - self.position)

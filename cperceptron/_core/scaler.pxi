@@ -163,12 +163,16 @@ cdef void refresh(Scaling* s, const Running* weights) noexcept nogil:
 
 cdef void set_pace(Scaling* s) noexcept nogil:
     """Steps are small while the scales are rough, then large, and fall to 1. Early visits count less."""
-    cdef double updates = s.sampling.updates, pace = min(updates / 32, 1) * max(64 / sqrt(64 + updates), 1)
+    cdef double updates = s.sampling.updates, width = s.n_columns  # More columns take longer to learn.
+    cdef double pace = max(64 / sqrt(64 + updates), min(sqrt(128 * width / max(updates, 1)), 2), 1)
+    pace *= min(updates / 32, 1)
     if s.sampling.given:  # Given weights wait for the scales, and then move in small steps.
         pace = s.sampling.given * (updates > 32)
     if s.scales:
         s.sampling.gain = pace / (s.sampling.norm + s.intercept_step)
-        s.sampling.visit_weight = 1 if s.fixed or s.sampling.given else min(updates / 512, 1)
+        s.sampling.visit_weight = min(updates / max(32 * width, 512), 1)
+        if s.fixed or s.sampling.given:
+            s.sampling.visit_weight = 1
 
 
 cdef void derive(Scaling* s) noexcept nogil:

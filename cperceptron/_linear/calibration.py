@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from cperceptron import _core
+from cperceptron._linear import scoring
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -68,7 +69,7 @@ def _logits(scores: NDArray[np.float64], slope: float) -> tuple[NDArray[np.float
         raise ValueError(UNCALIBRATED)
     # Stored by class, since NumPy is slow to reduce short rows.
     logits = np.array([np.zeros_like(scores), scores]).T if scores.ndim == 1 else np.array(scores, order="F")
-    predicted = (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
+    predicted = scoring.class_numbers(scores)
     with np.errstate(over="ignore"):
         logits -= logits.max(axis=1, keepdims=True)
         logits *= slope

@@ -52,17 +52,20 @@ class Epochs:
     def finish(self) -> None:
         self.advance(self.run.max_epochs)
 
-    def advance(self, until: int) -> None:
-        """Train to the end of epoch number `until`, unless the run ends before."""
-        run = self.run
-        if self._shuffler is None:
+    def advance(self, until: float) -> None:
+        """Train until so many epochs are done, which need not be whole, unless the run ends before."""
+        run, shuffler = self.run, self._shuffler
+        if shuffler is None:
             self._advance(until)
             return
-        while run.epochs < until and not run.ending:
-            run.use_order(self._shuffler.next_order(last=run.epochs + 1 == run.max_epochs))
-            self._advance(run.epochs + 1)
+        while not run.has_reached(until):
+            if shuffler.n_used == run.epochs:
+                run.use_order(shuffler.next_order())
+            if run.epochs + 1 <= min(until, run.max_epochs - 1):
+                shuffler.draw_ahead()
+            self._advance(min(run.epochs + 1, until))
 
-    def _advance(self, until: int) -> None:
+    def _advance(self, until: float) -> None:
         # The core comes back after each time slice, which is when Python notices Ctrl-C.
         while not self.run.has_reached(until):
             if self.run.advance(until):
@@ -81,17 +84,20 @@ class _Shuffler:
         self._generator, self._ahead = generator, randomness.clone(generator)
         self._order, self._spare = order, np.empty_like(order)
         self._drawing: Future[None] | None = None
+        self.n_used = 0
 
-    def next_order(self, last: bool) -> NDArray[np.uint32]:
+    def next_order(self) -> NDArray[np.uint32]:
         if self._drawing is None:
             self._draw()
         else:
             threads.result(self._drawing)
         self._order, self._spare = self._spare, self._order
         self._generator.state = self._ahead.state
-        if not last:
-            self._drawing = threads.in_background(self._draw)
+        self._drawing, self.n_used = None, self.n_used + 1
         return self._order
+
+    def draw_ahead(self) -> None:
+        self._drawing = self._drawing or threads.in_background(self._draw)
 
     def _draw(self) -> None:
         self._spare[:] = self._order

@@ -30,7 +30,7 @@ class Options(NamedTuple):
     class_weight: Any = None
     early_stopping: bool = False
     validation_fraction: float = 0.1
-    n_iter_no_change: int = 5
+    n_iter_no_change: int | str = "auto"
     n_jobs: int | None = None
 
     def checked(self) -> Self:
@@ -51,6 +51,12 @@ class Options(NamedTuple):
     def is_classic(self) -> bool:
         """Whether the rule is the textbook's, which needs no scaler."""
         return not (self.scales or self.margin > 0)
+
+    @property
+    def judges_average(self) -> bool:
+        """Whether stopping is left to us, and the weights that predict improve steadily enough to judge."""
+        is_auto = self.tol == self.n_iter_no_change == "auto" and not self.early_stopping
+        return is_auto and self.averages and not self.is_classic
 
     @property
     def strengths(self) -> tuple[float, float]:
@@ -98,6 +104,13 @@ def _check_tol(name: str, value: object) -> None:
         checks.number(name, value, at_least=0)
 
 
+def _check_wait(name: str, value: object) -> None:
+    if isinstance(value, str):
+        checks.choice(f"{name}, unless a number,", value, ("auto",))
+    else:
+        checks.integer(name, value, at_least=1)
+
+
 def _check_scale(name: str, value: object) -> None:
     if not isinstance(value, (bool, np.bool_)):
         checks.choice(f"{name}, unless True or False,", value, ("auto",))
@@ -134,6 +147,6 @@ _CHECKS: dict[str, Callable[[str, Any], object]] = {
     "class_weight": _check_class_weight,
     "early_stopping": checks.flag,
     "validation_fraction": partial(checks.number, above=0, below=1),
-    "n_iter_no_change": partial(checks.integer, at_least=1),
+    "n_iter_no_change": _check_wait,
     "n_jobs": lambda _, value: threads.check_jobs(value),
 }

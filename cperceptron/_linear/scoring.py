@@ -24,6 +24,12 @@ def scores(weights: Weights, data: Data) -> NDArray[np.float64]:
     return out[:, 0] if n_vectors == 1 else out
 
 
+def class_numbers(scores: NDArray[np.float64]) -> NDArray[np.intp]:
+    """The class with the highest score, the first on a tie. With one vector, a score of zero is the first."""
+    by_vector = scores.reshape(len(scores), -1)
+    return (by_vector[:, 0] > 0).astype(np.intp) if by_vector.shape[1] == 1 else by_vector.argmax(axis=1)
+
+
 def labels(weights: Weights, data: Data, classes: NDArray[Any], tie: int) -> NDArray[Any]:
     out = np.empty(data.n_rows, classes.dtype)
 

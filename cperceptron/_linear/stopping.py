@@ -1,22 +1,37 @@
-"""When more epochs have stopped helping."""
+"""When more training has stopped helping. docs/arithmetic.md gives the reasons for the numbers."""
+
+from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cperceptron._linear import scoring
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from cperceptron._core.kernels import Weights
+    from cperceptron._linear.state import TrainingState
+    from cperceptron._linear.training_set import TrainingSet
 
 
 class Patience:
     """Runs out when the share of errors has not fallen by more than `tol` for a while.
 
-    A while is `n_iter_no_change` epochs; on a small table, as many row visits as that many full ones.
+    A while is `wait` epochs; on a small table, as many row visits as that many full ones.
     """
 
     # An epoch of fewer rows is too little evidence, and more such epochs cost next to nothing.
     FULL_EPOCH_ROWS = 400
     # "auto" is this tolerance, or this part of the first epoch's errors if less, as with a rare class.
     AUTO_TOL, AUTO_PART = 0.003, 0.05
+    AUTO_WAIT = 5
 
-    def __init__(self, tol: float | str | None, n_iter_no_change: int, n_rows: int, max_epochs: int) -> None:
+    def __init__(self, tol: float | str | None, wait: int | str, n_rows: int, max_epochs: int) -> None:
         self._tol, self._max_epochs = tol or 0.0, max_epochs
-        visits = n_iter_no_change * max(n_rows, self.FULL_EPOCH_ROWS)
+        visits = (self.AUTO_WAIT if isinstance(wait, str) else wait) * max(n_rows, self.FULL_EPOCH_ROWS)
         self._wait = max_epochs if tol is None else -(-visits // n_rows)
         self._best, self._epochs = math.inf, 0
         self.deadline = min(1 + self._wait, max_epochs)
@@ -29,3 +44,88 @@ class Patience:
                 self._tol = min(self.AUTO_TOL, self.AUTO_PART * share)
             if share < self._best - self._tol:
                 self._best, self.deadline = share, min(self._epochs + self._wait, self._max_epochs)
+
+
+class Plateau:
+    """Ends a fit once its average has stopped improving on a sample of the rows, or is memorising them.
+
+    Its checks grow ever further apart: after ..., 1/4, 1/2, 1, 2, 3, 4, 6, 8, 12, ... epochs.
+    """
+
+    TOL = 0.003  # the share of the rows that twice the visits must put right
+    FEWEST_ROWS, MOST_ROWS = 2048, 8192  # in the sample
+    EVIDENCE = 4096  # visits to the rarer classes, before a flat error rate means anything
+    VISITS_A_COLUMN = 32  # before a check is worth its copy of the weights
+    # With fewer rows than this for each column, a fit learns them by heart after so many epochs and visits.
+    ROWS_A_COLUMN, MEMORISING_EPOCHS, MEMORISING_VISITS = 16, 8, 16_000
+    UNSCALED_SLOWNESS = 2  # Without scaling there is no quick early pace.
+
+    def __init__(self, examples: TrainingSet) -> None:
+        n_rows = examples.training.count
+        self._examples, self._n_rows = examples, n_rows
+        self._slowness = 1 if examples.options.scales else self.UNSCALED_SLOWNESS
+        self._memorising = self._slowness * max(self.MEMORISING_EPOCHS, self.MEMORISING_VISITS / n_rows)
+        self._before: tuple[float, NDArray[np.intp]] | None = None  # the last check's epochs and predictions
+        self._earliest = math.inf
+        self.due = 0.5
+        """The epochs after which it next wants to see the state."""
+        if n_rows >= self.FEWEST_ROWS:
+            self._sample = examples.sampled_rows(min(max(n_rows // 8, self.FEWEST_ROWS), self.MOST_ROWS))
+            self._labels = examples.codes[self._sample]
+            self._earliest = self._enough_evidence()
+            self.due = min(2.0 ** math.floor(math.log2(8 * len(self._sample) / n_rows)), 0.5)
+        while _next_check(self.due) < min(self._earliest, self._memorising):
+            self.due = _next_check(self.due)
+
+    def _enough_evidence(self) -> float:
+        """The epochs after which the rarer classes have had enough visits."""
+        examples = self._examples
+        counts = np.bincount(self._labels, minlength=examples.n_classes)
+        visits = _effective_rows(examples.row_weights, self._n_rows) / len(self._labels)
+        rarer, rarest = (self.EVIDENCE / max(n * visits, 1) for n in (counts.sum() - counts.max(), counts.min()))
+        # Rows may go unvisited only if the others are a fair sample, with plenty of every class.
+        return float(max(rarer, min(rarest, 1) if examples.options.shuffle else 1))
+
+    def is_reached(self, state: TrainingState) -> bool:
+        """Call it when a check is due."""
+        epochs, self.due = self.due, _next_check(self.due)
+        scaler = state.weights.scaler
+        n_columns = len(scaler.columns) if scaler else 0  # only those of its sample
+        if epochs >= self._memorising:
+            enough = self._n_rows * self._memorising / (epochs * self.ROWS_A_COLUMN)
+            if n_columns >= enough or np.count_nonzero(state.weights.last.w.any(axis=0)) >= enough:
+                return True
+        if self.due < self._earliest or epochs * self._n_rows < self.VISITS_A_COLUMN * n_columns:
+            return False
+        return self._is_flat(state.model().weights, epochs, n_columns)
+
+    def _is_flat(self, weights: Weights, epochs: float, n_columns: int) -> bool:
+        now = scoring.class_numbers(self._examples.scores(weights, self._sample))
+        before, self._before = self._before, (epochs, now)
+        if before is None:
+            return False
+        earlier, then = before
+        if epochs < 1:  # To leave rows unvisited, it must not just have stopped gaining, but changing.
+            return self._share(now != then) < self.TOL
+        gain = self._share(then != self._labels) - self._share(now != self._labels)
+        # With each repeat of the rows, and the more weights there are for them, more of a gain is memorised.
+        repeats = (epochs - 1) * n_columns * weights.shape[0] / self._n_rows
+        return gain < self.TOL * min(1 + 5 * repeats, 3) * (epochs / earlier - 1)
+
+    def _share(self, chosen: NDArray[np.bool_]) -> float:
+        if self._examples.row_weights is None:
+            return np.count_nonzero(chosen) / len(chosen)
+        weights = self._examples.row_weights[self._sample]
+        return math.fsum(weights[chosen].tolist()) / math.fsum(weights.tolist())
+
+
+def _next_check(epochs: float) -> float:
+    return 2 * epochs if epochs < 2 else epochs + 2 ** (int(epochs).bit_length() - 2)
+
+
+def _effective_rows(weights: NDArray[np.float64] | None, n_rows: int) -> float:
+    """Kish's effective sample size: a few heavy rows count as a few."""
+    if weights is None:
+        return n_rows
+    relative = weights / weights.max()
+    return float(relative.sum() ** 2 / np.square(relative).sum())

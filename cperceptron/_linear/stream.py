@@ -11,7 +11,8 @@ from cperceptron._data import labels, rows, sparse
 from cperceptron._linear.history import History
 from cperceptron._linear.model import NAME
 from cperceptron._linear.options import DEFAULT
-from cperceptron._linear.training_set import LocalTrainer, TrainingSet
+from cperceptron._linear.trainer import LocalTrainer
+from cperceptron._linear.training_set import TrainingSet
 
 if TYPE_CHECKING:
     from cperceptron._linear.model import Model
@@ -70,8 +71,6 @@ class Stream:
             state = state.copy(examples.suits_by_class).prepared(options, examples.typical_score)
         history = History()
         history.extend(LocalTrainer(examples, state, 1, stream=True).advance(1))
-        if not state.weights.is_finite():
-            raise rows.overflow()
         self._adopt(state.by_feature(), options)
         self.history = history
 

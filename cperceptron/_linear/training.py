@@ -12,8 +12,9 @@ from cperceptron._linear import calibration
 from cperceptron._linear.history import History
 from cperceptron._linear.model import NAME, Model
 from cperceptron._linear.state import TrainingState
-from cperceptron._linear.stopping import Patience
-from cperceptron._linear.training_set import LocalTrainer, TrainingSet
+from cperceptron._linear.stopping import Patience, Plateau
+from cperceptron._linear.trainer import LocalTrainer
+from cperceptron._linear.training_set import TrainingSet
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -43,6 +44,7 @@ class Trainer(Protocol):
 
     state: TrainingState
     n_rows: int  # that it trains on
+    stop_reason: str | None  # once it has its own reason not to go on
 
     def advance(self, until: int) -> list[Epoch]:
         """Train at least one epoch, and up to number `until` at most."""
@@ -79,19 +81,21 @@ def fit(
     if fresh:
         state = examples.admit(TrainingState.blank(classes, data.n_features, data.is_sparse, by_class))
     else:
-        state = examples.admit(
-            first_state(start or TrainingState.blank(classes, data.n_features, data.is_sparse), initial)
-        )
-        state = state.copy(by_class=True) if examples.suits_by_class else state
+        start = start or TrainingState.blank(classes, data.n_features, data.is_sparse)
+        state = examples.admit(first_state(start, initial, by_class))
     state = state.prepared(options, None if fresh else examples.typical_score)
-    return train(LocalTrainer(examples, state, options.max_iter, continues=not fresh), options, on_epoch)
+    # An average that covers earlier training moves too slowly to be judged by this fit's visits.
+    plateau = Plateau(examples) if fresh and options.judges_average else None
+    trainer = LocalTrainer(examples, state, options.max_iter, continues=not fresh, plateau=plateau)
+    return train(trainer, options, on_epoch)
 
 
-def first_state(start: TrainingState, initial: Initial) -> TrainingState:
+def first_state(start: TrainingState, initial: Initial, by_class: bool = False) -> TrainingState:
     """A copy of `start` for a new fit, with whichever of the `initial` weights are given."""
-    state, (coef, intercept) = start.copy(), initial
+    coef, intercept = initial
     if coef is not None or intercept is not None:
-        state = state.with_weights(coef, intercept, ("coef_init", "intercept_init"))
+        start = start.copy().with_weights(coef, intercept, ("coef_init", "intercept_init"))
+    state = start.copy(by_class and start.columns is None)
     return replace(state, weights=state.weights.recounted())
 
 
@@ -145,12 +149,13 @@ def _run_epochs(
                 state = replace(state, kept="best", best=best)
         patience.observe(shares)
 
-        if on_epoch is not None and on_epoch(
-            history.record(-1), partial(_calibrated, trainer, state, None, history)
-        ):
+        fit_so_far = partial(_calibrated, trainer, state, None, history)
+        if on_epoch is not None and on_epoch(history.record(-1), fit_so_far):
             history.stop_reason = "callback"
         elif history.updates[-1] == 0 and not state.weights.is_penalised:
             history.stop_reason = "no_updates"
+        elif trainer.stop_reason:
+            history.stop_reason = trainer.stop_reason
         elif history.n_epochs >= patience.deadline:
             history.stop_reason = "no_progress" if history.n_epochs < options.max_iter else "max_iter"
         else:

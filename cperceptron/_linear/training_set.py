@@ -10,14 +10,12 @@ from cperceptron import _core
 from cperceptron._data import rows, sparse, weighting
 from cperceptron._linear import scoring
 from cperceptron._linear.calibration import Sample
-from cperceptron._linear.epochs import Epochs
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from cperceptron._core.kernels import Weights
     from cperceptron._data.rows import Data
-    from cperceptron._linear.history import Epoch
     from cperceptron._linear.options import Options
     from cperceptron._linear.state import TrainingState
 
@@ -37,7 +35,7 @@ class TrainingSet:
         splitter: np.random.BitGenerator | None = None,
     ) -> None:
         self.data, self.codes, self.options = data, codes, options
-        self.n_features, class_weight = data.n_features, options.class_weight
+        self.n_features, self.n_classes, class_weight = data.n_features, len(classes), options.class_weight
         self.own_weights: NDArray[np.float64] | None = None
         if (
             class_weight is not None
@@ -84,12 +82,15 @@ class TrainingSet:
         chosen = turns if step == 1 else turns * step + turns % step
         return chosen if order is None else order[chosen]
 
-    def sample_scores(self, weights: Weights, count: int) -> Sample:
-        chosen = self.sampled_rows(count)
+    def scores(self, weights: Weights, chosen: NDArray[np.uint32]) -> NDArray[np.float64]:
         scores = np.empty((len(chosen), weights.shape[0]))
         if _core.kernels.score(weights, self.data.rows, 0, scores, chosen):
             self.data.raise_not_finite()
-        return self.sample_of(chosen, scores)
+        return scores
+
+    def sample_scores(self, weights: Weights, count: int) -> Sample:
+        chosen = self.sampled_rows(count)
+        return self.sample_of(chosen, self.scores(weights, chosen))
 
     def sample_of(self, chosen: NDArray[np.uint32], scores: NDArray[np.float64]) -> Sample:
         return Sample(
@@ -107,37 +108,3 @@ class TrainingSet:
 
     def is_separated_by(self, weights: Weights) -> bool:
         return scoring.errors(weights, self.data, self.codes, self.weighted.order, cap=1) == 0
-
-
-class LocalTrainer:
-    """The `Trainer` for a training set. It trains `state` in place, for at most `max_epochs`."""
-
-    def __init__(
-        self,
-        examples: TrainingSet,
-        state: TrainingState,
-        max_epochs: int,
-        continues: bool = False,
-        stream: bool = False,
-    ) -> None:
-        data, options, training = examples.data, examples.options, examples.training
-        self.state, self.n_rows = state, training.count
-        self.error_share, self.is_separated_by = examples.error_share, examples.is_separated_by
-        self.sample_scores = examples.sample_scores
-        run = _core.kernels.Run(
-            data.rows,
-            examples.codes,
-            examples.row_weights,
-            options.rule(continues or stream, examples.n_features * stream, examples.own_weights),
-            state.weights,
-            max_epochs,
-            training.weight,
-        )
-        self._epochs = Epochs(
-            run, data, training.order, state.generator if options.shuffle else None, options.n_jobs
-        )
-
-    def advance(self, until: int) -> list[Epoch]:
-        done = self._epochs.run.epochs
-        self._epochs.advance(until)
-        return self._epochs.run.counts[done:]

@@ -10,7 +10,8 @@ import pandas as pd
 from cperceptron import _core
 from cperceptron._data import arrays, columns, labels, rows, sparse, weighting
 from cperceptron._linear.state import TrainingState
-from cperceptron._linear.training_set import LocalTrainer, TrainingSet
+from cperceptron._linear.trainer import LocalTrainer
+from cperceptron._linear.training_set import TrainingSet
 from cperceptron.dask.mixing import Outcome
 
 if TYPE_CHECKING:

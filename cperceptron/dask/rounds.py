@@ -31,6 +31,8 @@ _FIRST_UPDATES = 64  # at which the pace is highest; with a sample drawn beforeh
 class Rounds:
     """The `Trainer` for shards. An epoch is a round: each shard trains once, and the results are mixed."""
 
+    stop_reason: str | None = None
+
     def __init__(self, shards: Parts, state: TrainingState, n_rows: int) -> None:
         self._shards, self.state, self.n_rows = shards, state, n_rows
 

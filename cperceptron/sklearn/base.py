@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning, DataConversionWarning, NotFit
 from sklearn.utils.validation import validate_data
 
 from cperceptron._data import arrays
-from cperceptron._linear import calibration
+from cperceptron._linear import calibration, scoring
 from cperceptron._support import checks, modelfile, progress, randomness
 
 if TYPE_CHECKING:
@@ -73,8 +73,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             The rows.
         """
         if type(self).decision_function is not Classifier.decision_function:
-            scores = self.decision_function(X)
-            return self.classes_[(scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)]
+            return self.classes_[scoring.class_numbers(self.decision_function(X))]
         return self._model_for(X).predict(X, self.n_jobs)  # type: ignore[no-any-return]
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:

@@ -75,8 +75,9 @@ class PerceptronClassifier(Classifier):
         Whether to hold out rows, and judge progress and `keep="best"` on them.
     validation_fraction : float, default=0.1
         The share of each class that `early_stopping` holds out.
-    n_iter_no_change : int, default=5
-        The epochs to wait for progress.
+    n_iter_no_change : "auto" or int, default="auto"
+        The epochs to wait for progress. "auto" is 5. While this and `tol` are both "auto", `fit` also ends
+        as soon as the average has stopped improving, which on large data may be within the first epoch.
     warm_start : bool, default=False
         Whether `fit` goes on from the weights, the average and the shuffle of the call before.
     n_jobs : int or None, default=None
@@ -142,7 +143,7 @@ class PerceptronClassifier(Classifier):
         class_weight: dict[Any, float] | str | None = DEFAULT.class_weight,
         early_stopping: bool = DEFAULT.early_stopping,
         validation_fraction: float = DEFAULT.validation_fraction,
-        n_iter_no_change: int = DEFAULT.n_iter_no_change,
+        n_iter_no_change: int | str = DEFAULT.n_iter_no_change,
         warm_start: bool = False,
         n_jobs: int | None = DEFAULT.n_jobs,
         verbose: int = 0,

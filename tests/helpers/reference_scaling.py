@@ -119,12 +119,14 @@ class Scaler:
             self.choose_grid()
 
     def set_pace(self):
-        pace = min(self.updates / 32, 1) * max(64 / math.sqrt(64 + self.updates), 1)
+        updates, width = self.updates, len(self.columns)
+        pace = max(64 / math.sqrt(64 + updates), min(math.sqrt(128 * width / updates), 2), 1)
+        pace *= min(updates / 32, 1)
         if self.given:
             pace = self.given * (self.updates > 32)
         self.gain, self.visit_weight = (
             pace / (self.norm + self.intercept_step),
-            1 if self.given else min(self.updates / 512, 1),
+            1 if self.given else min(updates / max(32 * width, 512), 1),
         )
 
     def set_scale(self, j, centre, variance, vectors):
