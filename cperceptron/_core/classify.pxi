@@ -31,12 +31,13 @@ cdef inline void score_dense_block(
     cdef const void* group[ROW_GROUP]
     cdef Py_ssize_t r = 0, k, first = 0, stop
     cdef size_t ahead
+    cdef bint adjacent = not span.order  # or else what follows a row in memory is not worth prefetching
     if weights.classes == 1:
         while r < count:
             for k in range(ROW_GROUP):
                 fetch(span, start + min(r + k, count - 1), rows)
                 group[k] = rows.values
-            ahead = <size_t>rows.values + span.X.stride + 32 * LINE
+            ahead = <size_t>rows.values + adjacent * (span.X.stride + 32 * LINE)
             if DenseRow is Dense64:
                 score_row_group(<const double**>group, weights, ahead, block + r)
             else:
@@ -50,7 +51,7 @@ cdef inline void score_dense_block(
         stop = min(first + 12 * LANES, weights.classes)
         r = 0
         while r < count:
-            ahead = <size_t>rows[r].values + TILE * span.X.stride + 32 * LINE
+            ahead = <size_t>rows[r].values + adjacent * (TILE * span.X.stride + 32 * LINE)
             score_classes(
                 rows + r, TILE, weights, first, stop, ahead, NULL, block + r * padded(weights.classes)
             )

@@ -117,6 +117,11 @@ cdef inline void fetch(const Span* span, Py_ssize_t position, Row* row) noexcept
         row.size = row_start(&span.X, i + 1, row) - start
 
 
+cdef inline size_t row_address(const Span* span, Py_ssize_t position) noexcept nogil:
+    """Of a dense row, to prefetch it. The position may lie past the end."""
+    return <size_t>span.X.values + row_place(span, min(position, span.last)) * span.X.stride
+
+
 cdef inline Py_ssize_t column(Row row, Py_ssize_t k) noexcept nogil:
     if Row in DenseRow:
         return k

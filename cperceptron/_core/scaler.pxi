@@ -43,15 +43,19 @@ cdef struct Scaling:
     Column* columns
     Py_ssize_t features, n_columns, n_centred
     int32_t* centred  # the numbers of the columns whose centre is not zero
-    double* centred_at  # and those centres, after a zero at index -1
+    double* centred_at  # and those centres, followed by zeros
     # By column number, with 0 for "none yet".
     int32_t* places  # in `columns`, from 1
     int32_t* ranks  # in `centred`, from 1
     double* centres
     double* inverse_scales
-    # Scratch for the direction of an update.
+    uint32_t* unusual  # a bit that is set unless the column has no centre and the common scale
+    # Scratch for the direction of an update. `list_values` gives the order of a sparse row's.
     double* moves
     int32_t* moved
+    double* moved_inverses
+    int32_t* row_ranks
+    size_t ahead  # a dense row to prefetch meanwhile, or memory would sit idle
 
 # What an update on one row adds to a class, for a step of 1.
 cdef struct Direction:
@@ -77,6 +81,16 @@ cdef inline int exponent(double value) noexcept nogil:
 
 cdef inline double inverse_scale(const Scaling* s, Py_ssize_t j) noexcept nogil:
     return or_else(s.inverse_scales + j, s.common_inverse)
+
+
+cdef inline Py_ssize_t unless_usual(const Scaling* s, size_t j) noexcept nogil:
+    """j, or for a usual column -1, where `ranks` and `inverse_scales` hold 0. That saves a cache miss."""
+    return j | (<Py_ssize_t>(s.unusual[j // 32] >> j % 32 & 1) - 1)
+
+
+cdef inline void mark_unusual(Scaling* s, const Column* column, bint unusual) noexcept nogil:
+    cdef size_t j = <size_t>column.number
+    s.unusual[j // 32] = s.unusual[j // 32] & ~(1U << j % 32) | <uint32_t>unusual << j % 32
 
 
 cdef inline Sparse64x32 centres_as_row(const Scaling* s) noexcept nogil:
@@ -182,9 +196,10 @@ cdef void derive(Scaling* s) noexcept nogil:
     s.unit = (s.sampling.given or 1) if s.scales else s.sampling.norm + s.intercept_step
     s.common_inverse = inverse_root(s.sampling.common)
     for k in range(s.n_centred):
-        s.ranks[s.centred[k]] = 0
+        s.ranks[s.centred[k]], s.centred_at[k] = 0, 0
     for k in range(s.n_columns):
         column = s.columns + k
+        mark_unusual(s, column, column.centre != 0 or column.inverse_scale != s.common_inverse)
         if column.centre:
             s.centred[n_centred], s.centred_at[n_centred] = <int32_t>column.number, column.centre
             n_centred += 1
@@ -204,18 +219,23 @@ cdef void choose_grid(Scaling* s) noexcept nogil:
     s.grid = ldexp(1.5, exponent(bound * LIMIT) + 2)
 
 
-cdef inline Py_ssize_t list_deviations(Scaling* s, Row row) noexcept nogil:
-    """Put x - m in `moves` for each centred column, then the row's other values. Returns their count."""
-    cdef Py_ssize_t k, j, rank, at, size = s.n_centred
-    cdef bint any_centred = size > 0
+cdef inline Py_ssize_t list_values(const Scaling* s, Row row) noexcept nogil:
+    """Put the value of each centred column in `moves`, then the row's other values. Returns their count."""
+    cdef Py_ssize_t k, at, uncentred, size = s.n_centred
     for k in range(size):
-        s.moved[k], s.moves[k] = s.centred[k], -s.centred_at[k]
+        s.moved[k], s.moves[k] = s.centred[k], 0
+    if size == 0:
+        for k in range(row.size):
+            s.moved[k], s.moves[k] = column(row, k), row.values[k]
+        return row.size
+    for k in range(row.size):  # In a loop of their own, the cache misses overlap.
+        s.row_ranks[k] = s.ranks[unless_usual(s, column(row, k))]
     for k in range(row.size):
-        j = column(row, k)
-        rank = s.ranks[j] if any_centred else 0
-        at = rank - 1 + (size + 1) * (rank == 0)  # without a branch, which would be mispredicted
-        s.moved[at], s.moves[at] = j, row.values[k] - s.centred_at[rank - 1]
-        size += rank == 0
+        at = s.row_ranks[k] - 1
+        uncentred = at >> 31  # all ones or none, since a branch would be mispredicted
+        at += (size + 1) & uncentred
+        s.moved[at], s.moves[at] = column(row, k), row.values[k]
+        size -= uncentred
     return size
 
 
@@ -227,7 +247,8 @@ cdef bint widen(Scaling* s, Row row, const Running* weights) noexcept nogil:
     cdef Column* far
     cdef Py_ssize_t k
     cdef bint changed = False
-    for k in range(list_deviations(s, row)):
+    for k in range(list_values(s, row)):
+        s.moves[k] -= s.centred_at[k]
         if fabs(s.moves[k] * inverse_scale(s, s.moved[k])) > LIMIT:
             far = find_column(s, s.moved[k])
             far.outliers = 1 + far.outliers * (s.sampling.updates - far.last_outlier <= 16)
@@ -235,42 +256,48 @@ cdef bint widen(Scaling* s, Row row, const Running* weights) noexcept nogil:
             if not far.trusted or far.outliers >= 3:
                 far.floor, changed = s.moves[k] * s.moves[k] / 16, True
                 set_scale(s, far, far.centre, far.floor, weights)
+                mark_unusual(s, far, True)
     if changed:
         choose_grid(s)
     return changed
 
 
+cdef inline bint scale_values(
+    Scaling* s, DenseRow row, const double* centres, const double* inverse_scales, const double* sizes,
+    Direction* found,
+) noexcept nogil:
+    cdef lanes grids = splat(s.grid), common = splat(s.common_inverse), zeros = splat(0)
+    cdef lanes shifts = zeros, farthest = zeros, reaches = zeros, centre, inverses, z, moves
+    cdef double* target = s.moves
+    cdef size_t ahead = s.ahead
+    cdef Py_ssize_t k = 0
+    while k < row.size:
+        if sizes:  # so X is dense
+            prefetch(ahead + k * sizeof(row.values[0]))
+        centre, inverses = load64(centres + k), where_zero(load64(inverse_scales + k), common)
+        z = (load_at(row, k) - centre) * inverses
+        moves = larger(smaller(z, splat(LIMIT)), splat(-LIMIT)) * inverses
+        store(target + k, moves)
+        farthest = larger(farthest, absolute(z))
+        shifts += centre * moves + grids - grids
+        if sizes:
+            reaches = multiply_add(absolute(moves), load64(sizes + k), reaches)
+        k += LANES
+    found.size, found.bias = row.size, s.intercept_step - total(shifts)
+    found.reach = total(reaches) + fabs(found.bias)
+    return not top(farthest) > LIMIT
+
+
 cdef inline bint find_direction(Scaling* s, Row row, const double* sizes, Direction* found) noexcept nogil:
     """Fill `moves`, and return whether no value had to be clipped. `sizes` bounds each column of dense X."""
-    cdef lanes grids = splat(s.grid), common = splat(s.common_inverse), zeros = splat(0)
-    cdef lanes shifts = zeros, farthest = zeros, reaches = zeros, x, centres, inverses, z, moves
-    cdef double shift = 0, far = 0, inverse
-    cdef Py_ssize_t k = 0
+    cdef Py_ssize_t k, size
     if Row in DenseRow:
-        while k < row.size:
-            x = load_at(row, k)
-            centres, inverses = load64(s.centres + k), load64(s.inverse_scales + k)
-            inverses = where_zero(inverses, common)
-            z = (x - centres) * inverses
-            moves = larger(smaller(z, splat(LIMIT)), splat(-LIMIT)) * inverses
-            store(s.moves + k, moves)
-            farthest = larger(farthest, absolute(z))
-            shifts += centres * moves + grids - grids
-            if sizes:
-                reaches = multiply_add(absolute(moves), load64(sizes + k), reaches)
-            k += LANES
-        found.size, shift, far = row.size, total(shifts), top(farthest)
+        return scale_values(s, row, s.centres, s.inverse_scales, sizes, found)
     else:
-        found.size = list_deviations(s, row)
-        for k in range(found.size):
-            inverse = inverse_scale(s, s.moved[k])
-            far = max(far, fabs(s.moves[k] * inverse))
-            s.moves[k] = clamp(s.moves[k] * inverse, LIMIT) * inverse
-        for k in range(s.n_centred):
-            shift += s.centred_at[k] * s.moves[k] + s.grid - s.grid
-    found.bias = s.intercept_step - shift
-    found.reach = total(reaches) + fabs(found.bias)
-    return not far > LIMIT
+        size = list_values(s, row)
+        for k in range(size):
+            s.moved_inverses[k] = s.inverse_scales[unless_usual(s, s.moved[k])]
+        return scale_values(s, Dense64(s.moves, size), s.centred_at, s.moved_inverses, NULL, found)
 
 
 cdef inline bint direct(
@@ -316,16 +343,18 @@ cdef class Scaler:
 
     def __cinit__(self, Py_ssize_t features, bint scales, bint intercept, dict sampling=None, columns=None):
         cdef Scaling* s = &self.scaling
-        cdef Py_ssize_t room = padded(features)
+        cdef Py_ssize_t room = padded(features + 1)  # Each array ends in a zero, at the next one's index -1.
         if not 0 < features < INT32_MAX:
             raise ValueError(f"cannot scale {features} features")
-        self.memory = np.zeros(room * (8 + sizeof(Column) // sizeof(double)) + 2 * PAD)
+        self.memory = np.zeros(room * (12 + sizeof(Column) // sizeof(double)) + PAD)
         s.centres = aligned(address(self.memory))
         s.inverse_scales, s.moves = s.centres + room, s.centres + 2 * room
-        s.centred_at = s.moves + 2 * room + PAD
-        s.places = <int32_t*>(s.centred_at + room)
-        s.ranks, s.centred, s.moved = s.places + room, s.places + 2 * room, s.places + 3 * room
-        s.columns = <Column*>(s.places + 6 * room)
+        # What lists a row has twice the room, in case the row repeats a column.
+        s.moved_inverses, s.centred_at = s.moves + 2 * room, s.moves + 4 * room
+        s.places = <int32_t*>(s.centred_at + 2 * room)
+        s.ranks, s.centred, s.row_ranks = s.places + room, s.places + 2 * room, s.places + 3 * room
+        s.moved, s.unusual = s.places + 4 * room, <uint32_t*>(s.places + 6 * room)
+        s.columns = <Column*>(s.places + 8 * room)
         s.features, s.scales, s.intercept = features, scales, intercept
         s.sampling = Sampling(
             updates=0, sampled=0, next_sample=0, next_refresh=0, common=0, norm=1, gain=1, visit_weight=1,

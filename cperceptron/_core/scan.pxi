@@ -58,19 +58,22 @@ cdef inline bint canonical(const Span* span, Row* kind) noexcept nogil:
 
 
 cdef inline void add_squares(double* squares, Span span, DenseRow* kind) noexcept nogil:
-    cdef DenseRow row, other
-    cdef Py_ssize_t position = span.start, k
-    cdef lanes x, y
-    while position < span.stop:  # Two rows at a time halve the stores. The last may count twice.
-        fetch(&span, position, &row)
-        fetch(&span, min(position + 1, span.stop - 1), &other)
+    cdef DenseRow rows[TILE]
+    cdef Py_ssize_t position = span.start, k, r, lead = max(TILE * span.X.stride, IN_FLIGHT // 4)
+    cdef lanes x, sums
+    while position < span.stop:  # Several rows at a time save stores. The last may count more than once.
+        for r in range(TILE):
+            fetch(&span, min(position + r, span.stop - 1), rows + r)
         k = 0
-        while k < row.size:
-            prefetch(<size_t>(row.values + k) + k * sizeof(row.values[0]) + IN_FLIGHT // 2)
-            x, y = load_at(row, k), load_at(other, k)
-            store(squares + k, load64(squares + k) + multiply_add(x, x, y * y))
+        while k < span.X.features:
+            sums = splat(0)
+            for r in range(TILE):
+                prefetch(<size_t>(rows.values + TILE * k + r * LANES) + lead)
+                x = load_at(rows[r], k)
+                sums = multiply_add(x, x, sums)
+            store(squares + k, load64(squares + k) + sums)
             k += LANES
-        position += 2
+        position += TILE
 
 
 cdef Fault scan_span(Scanning* job, const Span* span, Row* kind) noexcept nogil:

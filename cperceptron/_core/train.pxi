@@ -96,6 +96,7 @@ cdef inline Fault train_rows(
     cdef double previous_reach = reach_by_peak(&t.previous, t.largest)
     cdef double previous_slack = error_bound(previous_reach, span.X.features, reordered)
     distance = min(distance, 64 if Row in DenseRow else 16)
+    cdef Py_ssize_t lead = distance + 1 + TILE * (layout == BY_CLASS)  # to the first row not yet prefetched
     both[0], both[1] = &t.weights.last, &t.previous
     if layout == ONE_VECTOR:
         t.weights.last.classes = t.weights.last.feature_step = t.weights.sums.feature_step = 1
@@ -119,6 +120,8 @@ cdef inline Fault train_rows(
                 note_row_weight(&t.weights.clock, weight)
             visit.threshold = t.rule.extras.margin * t.rule.rate * t.weights.clock.row_weight
             visit.threshold *= t.rule.extras.scaler.unit
+            if Row in DenseRow:  # Only a wide row's update takes long enough for it to matter.
+                t.rule.extras.scaler.ahead = row_address(&span, position + lead) if typical > 128 else ahead
             if t.rule.extras.penalised:
                 visit.threshold *= t.weights.penalty.growth
         tested = t.rule.extras.forgets or t.rule.extras.stream_width
