@@ -13,7 +13,7 @@ from cperceptron._kernel import parallel
 from cperceptron._kernel.function import TILE, Kernel
 from cperceptron._linear import calibration
 from cperceptron._linear.weights import n_vectors
-from cperceptron._support import checks, extras, records
+from cperceptron._support import checks, extras, records, threads
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -99,7 +99,12 @@ class KernelModel(records.Record):
 
     def _read(self, X: object, n_jobs: int | None) -> rows.Data:
         data = rows.read(X, once=True, n_jobs=n_jobs).expect_features(self.n_features, NAME)
-        data.check()
+        if data.is_sparse:
+            data.check()
+            return data
+        for start, stop in threads.chunks(data.n_rows, data.n_features):  # `check` refuses column-major rows
+            if not np.isfinite(arrays.convert(data.matrix[start:stop], np.float64, "K")).all():
+                data.raise_not_finite()
         return data
 
     def _sweep(self, data: rows.Data, take: Callable[[slice, NDArray[np.float64]], object]) -> None:

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 from sklearn.base import clone
@@ -95,6 +96,16 @@ def test_units_and_constant_columns_do_not_matter(kernel):
     model, expected = fit(other, y, kernel=kernel, coef0=1), fit(X, y, kernel=kernel, coef0=1)
     other[:, 2:] = 1e6
     np.testing.assert_allclose(model.decision_function(other), expected.decision_function(X), atol=1e-4)
+
+
+@pytest.mark.parametrize("store", [np.asfortranarray, pd.DataFrame, lambda X: X.astype(np.float16)])
+def test_rows_in_any_layout_are_scored_and_checked(store):
+    X, y = DIGITS[0][:600].copy(), DIGITS[1][:600]
+    model = fit(store(X), y, max_iter=2)
+    np.testing.assert_array_equal(model.decision_function(store(X)), model.decision_function(X))
+    X[500, 20] = np.inf
+    with pytest.raises(ValueError, match="infinity at row 500, column 20"):
+        model.predict(store(X))
 
 
 def test_a_huge_width_costs_nothing(peak_bytes):
