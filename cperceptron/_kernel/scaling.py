@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from cperceptron._linear.training_set import TrainingSet
 
 _DENSE_SHARE = 1 / 8  # A sparse column with more values than this is quicker in BLAS, zeros and all.
+_FEWEST_SPARSE_COLUMNS = 256
 _FLOATS = records.saved(lambda array: arrays.convert(checks.array("it", array, "f", (None,)), np.float64))
 
 
@@ -62,7 +63,9 @@ def measure(examples: TrainingSet, options: KernelOptions) -> tuple[Scaling, flo
     # A column that never varied has no scale, and can have taught nothing.
     factors = np.where(variances > 0, scaler.inverse_scales(), 0) if options.scale else np.ones_like(shares)
 
-    is_dense = (shares > _DENSE_SHARE) | (not data.is_sparse)
+    # Picking the values out of an array pays only if it is wide and nearly all zero, as indicators are.
+    is_sparse = data.is_sparse or (width >= _FEWEST_SPARSE_COLUMNS and shares.mean() < _DENSE_SHARE / 2)
+    is_dense = (shares > _DENSE_SHARE) | (not is_sparse)
     order: NDArray[Any] = np.append(is_dense.nonzero()[0], ((shares > 0) & ~is_dense).nonzero()[0])
     variance = float((variances * factors * factors).sum())
     means = (means - centres) * factors if options.scale else means

@@ -108,6 +108,15 @@ def test_rows_in_any_layout_are_scored_and_checked(store):
         model.predict(store(X))
 
 
+@each_kernel
+def test_a_wide_array_of_indicators_trains_as_sparse_rows_do(kernel):
+    rng = np.random.default_rng(0)
+    X, y = rng.random((300, 400)) < 0.02, rng.integers(3, size=300)
+    model, expected = (fit(rows, y, kernel=kernel) for rows in (X, sp.csr_array(X)))
+    assert_same(model, expected)
+    np.testing.assert_array_equal(model.decision_function(X), expected.decision_function(X))
+
+
 def test_a_huge_width_costs_nothing(peak_bytes):
     X, y = sp.csr_array(DIGITS[0][:200]), DIGITS[1][:200]
     wide = sp.csr_array((X.data, X.indices.astype(np.int64) << 30, X.indptr.astype(np.int64)), (200, 2**40))
