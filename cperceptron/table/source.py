@@ -18,6 +18,7 @@ from cperceptron.table.column import Column
 from cperceptron.table.messages import listing, quoted
 
 MAX_COLUMNS = 100_000
+_BEYOND_ARROW = ("Object", "Int128", "UInt128")  # Polars' types that are read cell by cell
 
 
 def name_key(name: str) -> str:
@@ -149,6 +150,8 @@ def _cells(name: object, given: Any) -> Any:
 
 
 def _column(name: str, cells: Any, rows: NDArray[np.int64]) -> Column:
+    if hasattr(cells, "to_arrow") and str(cells.dtype) not in _BEYOND_ARROW:  # `pa.array` would iterate
+        cells = cells.to_numpy() if str(cells.dtype).startswith("Float") else cells.to_arrow()  # NaN is null
     if isinstance(cells, pa.Array | pa.ChunkedArray):
         return Column(name, _without_views(cells), rows)
     if _holds_ranges(cells):
