@@ -15,9 +15,11 @@ from numpy.typing import NDArray
 
 
 def strings(words: Iterable[str]) -> Any:
-    encoded = [word.encode() for word in words]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+    words = ["", *words]  # so that the offsets begin with zero
+    joined = "".join(words)
+    sizes = map(len, words if joined.isascii() else map(str.encode, words))
+    offsets = np.fromiter(sizes, np.int32, len(words)).cumsum(dtype=np.int32)
+    return pa.StringArray.from_buffers(len(words) - 1, pa.py_buffer(offsets), pa.py_buffer(joined.encode()))
 
 
 def from_numpy(values: NDArray[Any]) -> Any:
@@ -39,6 +41,13 @@ def matches(text: Any, pattern: str) -> NDArray[np.bool_]:
         search = re.compile(pattern).search
         return np.array([search(cell) is not None for cell in text.to_pylist()], bool)
     return to_numpy(pc.match_substring_regex(text, pattern))
+
+
+def parsed(text: Any, kind: Any) -> Any:
+    """A cast that fails early. Arrow goes on to the last cell, and is slow on each that it cannot read."""
+    if len(text) > 1000:
+        text[:100].cast(kind)
+    return text.cast(kind)
 
 
 def to_numpy(cells: Any) -> NDArray[Any]:

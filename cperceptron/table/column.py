@@ -82,10 +82,13 @@ class Column:
 
     def starts_with_word(self) -> bool:
         """A quick sign that the column is not all numbers."""
-        first = self.cells[0].as_py() if pa.types.is_string(self.cells.type) and len(self) else None
-        word = (first or "").strip(PADDING).lower()
+        word = self._first_text().strip(PADDING).lower()
         is_missing = word in MISSING_NUMBER or word in map(str.lower, self.missing)
         return not (is_missing or re.match(NUMBER[self.decimal or "."], word))
+
+    def _first_text(self) -> str:
+        is_text = self.cells.type in (pa.string(), pa.large_string())
+        return (self.cells[0].as_py() or "") if is_text and len(self) else ""
 
     def with_decimal(self, usual: str | None) -> Column:
         """With the decimal mark that the cells show, or else the `usual` one, unless it is known already."""
@@ -104,8 +107,7 @@ class Column:
         numeric = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
         values, words = None, np.empty(0, np.intp)
         # A cast is much faster than `_parse_text`, but slow on words, so the first cell is tried first.
-        first = self.cells[0].as_py() if pa.types.is_string(kind) and len(self) else None
-        if numeric or (first and self.decimal == "." and PLAIN_NUMBER.fullmatch(first)):
+        if numeric or (self.decimal == "." and PLAIN_NUMBER.fullmatch(self._first_text())):
             with suppress(pa.ArrowInvalid):
                 values = arrow.to_numpy(self.cells.cast(pa.float64(), safe=False))
         if values is None:
@@ -123,7 +125,7 @@ class Column:
         if self.decimal == ",":
             plain = pc.replace_substring(pc.replace_substring(plain, ".", ""), ",", ".")
         try:
-            values = plain.cast(pa.float64())
+            values = arrow.parsed(plain, pa.float64())
         except pa.ArrowInvalid:
             plain = pc.replace_substring_regex(plain, _THOUSANDS["."], "")
             values = pc.replace_substring(plain, "\N{MINUS SIGN}", "-").cast(pa.float64())

@@ -93,7 +93,7 @@ def dates(column: Column, day_first: bool) -> Seconds:
     if is_date(column.cells.type):
         return _stored(column.cells)
     with suppress(pa.ArrowInvalid):  # Arrow reads plain ISO 8601 many times faster than a pattern does
-        return _stored(column.text().cast(pa.timestamp("us")))
+        return _stored(arrow.parsed(column.text(), pa.timestamp("us")))
     return _written(column, DATES, lambda fields: _date_seconds(fields, day_first))
 
 
