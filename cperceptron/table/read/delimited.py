@@ -68,7 +68,7 @@ def read(
     separator = options.separator or _separator(sample, least_cells=2 if hints.labelled else 3)
     if separator == " ":
         with copy.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(_GAP.sub(lambda gap: gap[1] or " ", line.strip()) + "\n" for line in _lines(path))
+            file.writelines(_single_spaced(line.strip()) + "\n" for line in _lines(path))
         path, sample = copy, _sample(copy, skipped)
     if separator == "\t" and _is_plain_tsv(sample):
         options = replace(options, quotes=False)
@@ -105,6 +105,12 @@ def read(
     top = first_row if layout.header or layout.title_rows else skipped + 1  # with any empty rows above
     table = Table(layout.header, layout.width, layout.filled_width, batches, top)
     return table
+
+
+def _single_spaced(line: str) -> str:
+    if '"' in line:
+        return _GAP.sub(lambda gap: gap[1] or " ", line)
+    return " ".join(filter(None, line.replace("\t", " ").split(" ")))  # many times faster
 
 
 def _sample(path: Path, skipped: int) -> list[str]:

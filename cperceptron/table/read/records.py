@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from operator import methodcaller
 from pathlib import Path
 from typing import Any
@@ -32,7 +32,7 @@ def read_json_lines(path: Path, decimal: str) -> Table:
 def _json_records(path: Path, decimal: str) -> Iterator[Record]:
     """Takes an object on each line, or one array of objects, which are then numbered in place of lines."""
     # Arrow's reader refuses NaN, and a key with numbers and words. Here numbers stay as they were written.
-    fraction = methodcaller("replace", ".", decimal)
+    fraction: Any = str if decimal == "." else methodcaller("replace", ".", decimal)
     decode = json.JSONDecoder(parse_float=fraction, parse_int=str, parse_constant=str).decode
     with path.open(encoding="utf-8-sig") as file:
         is_array = file.read(4096).lstrip().startswith("[")
@@ -103,13 +103,14 @@ def _collect(records: Iterator[Record]) -> tuple[list[str], list[tuple[Any, dict
     """All the names, and batches of line numbers and of columns by name."""
     names, batches, last = dict[str, None](), [], None
     while batch := list(islice(records, _BATCH_ROWS)):
-        present = dict.fromkeys(name for _, cells in batch for name in cells)
+        numbers, rows = zip(*batch, strict=True)
+        present = dict.fromkeys(chain.from_iterable(rows))
         names.update(present)
         if len(names) > MAX_COLUMNS:
             break  # `Table` refuses so many
-        last = last or list(batch[0][1])[-1:]
-        columns = {name: arrow.strings(cells.get(name, "") for _, cells in batch) for name in present}
-        batches.append((np.array([number for number, _ in batch]), columns))
+        last = last or list(rows[0])[-1:]
+        columns = {name: arrow.strings([cells.get(name, "") for cells in rows]) for name in present}
+        batches.append((np.array(numbers), columns))
     # The first row's last key stays last, as the default label.
     return sorted(names, key=lambda name: [name] == last), batches
 
