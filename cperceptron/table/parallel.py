@@ -1,7 +1,7 @@
 """Runs the steps of a table in threads. Arrow and NumPy release the GIL."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -14,7 +14,7 @@ B = TypeVar("B")
 def thread_map(function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
     """Like `map`, on as many threads as Arrow may use."""
     workers = min(pa.cpu_count(), 8)  # more would only wait for the reader
-    if workers == 1:
+    if workers == 1 or (isinstance(items, Sized) and len(items) == 1):
         yield from map(function, items)
         return
     with ThreadPoolExecutor(workers) as pool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -86,8 +86,13 @@ class Words:
 
     def _look_up(self, column: Column) -> Any:
         tokens = _tokens(column)
-        codes = pc.index_in(tokens.words, self.words).fill_null(arrow.from_numpy(np.array([-1], np.int32))[0])
-        return _Postings.of(tokens, arrow.to_numpy(codes)).by_row(self.terms)
+        codes = np.array([self._codes.get(word, -1) for word in tokens.words.to_pylist()], np.int32)
+        return _Postings.of(tokens, codes).by_row(self.terms)
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        """Arrow's `index_in` would hash every word again for each call, even for one text."""
+        return {word: code for code, word in enumerate(self.words.to_pylist())}
 
     def feature_names(self, column: str) -> list[str]:
         words = [unicodedata.normalize("NFC", word) for word in self.words.to_pylist()]
