@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cperceptron._linear import calibration
 from cperceptron.table.column import Column, NotANumberError
 from cperceptron.table.encoders.words import Words
 from cperceptron.table.evaluation import Evaluation
@@ -20,6 +21,8 @@ from cperceptron.table.read.options import Hints, ReadOptions
 from cperceptron.table.source import SparseRows, Table
 
 if TYPE_CHECKING:
+    from cperceptron._kernel.model import KernelModel
+    from cperceptron._linear.model import Model
     from cperceptron.table.model import TableModel
 
 _SCORES_AT_ONCE = 2**20
@@ -81,17 +84,22 @@ def predict_batches(
         rows, copied = beside.popleft() if beside else (None, [])
         for start in range(0, X.shape[0], step):
             part = slice(start, start + step)
-            features = X[part]
-            predicted = linear.predict(features, n_jobs)
+            predicted, found, shares = _answers(linear, X[part], scores, probabilities, n_jobs)
             if labels is not None:
                 evaluation.add_column(predicted, labels[part])
-            yield Batch(
-                predicted,
-                linear.decision_function(features, n_jobs) if scores else None,
-                linear.predict_proba(features, n_jobs) if probabilities else None,
-                [column[part] for column in copied],
-                None if rows is None else rows[part],
-            )
+            cells = [column[part] for column in copied]
+            yield Batch(predicted, found, shares, cells, None if rows is None else rows[part])
+
+
+def _answers(
+    linear: Model | KernelModel, X: Any, scores: bool, probabilities: bool, n_jobs: int | None
+) -> tuple[NDArray[Any], NDArray[np.float64] | None, NDArray[np.float64] | None]:
+    """The classes, and the scores and probabilities if wanted. A kernel model's scores are dear."""
+    if not probabilities:
+        return linear.predict(X, n_jobs), linear.decision_function(X, n_jobs) if scores else None, None
+    found = linear.decision_function(X, n_jobs)
+    shares = calibration.probabilities(found, linear.slope)
+    return shares.argmax(axis=1), found if scores else None, shares
 
 
 def _tapped(table: Table, copy: Sequence[int], beside: deque[Any]) -> Table:
