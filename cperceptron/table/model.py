@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -218,12 +218,12 @@ class TableModel:
             raise ValueError("the table has no labels to score against")
         return evaluation.accuracy
 
-    def with_missing(self, words: Sequence[str]) -> TableModel:
+    def with_missing(self, words: str | float | Iterable[str | float]) -> TableModel:
         """Give a copy of the model that reads more words as missing values.
 
         Parameters
         ----------
-        words : sequence of str
+        words : str, number or list of them
             Words or numbers, such as "unknown" or "-999".
 
         Examples
@@ -233,7 +233,9 @@ class TableModel:
         >>> model.with_missing(["unknown"]).predict([["unknown"]]).shape
         (1,)
         """
-        return TableModel(self._linear, self._preparation.with_missing(words), self._labels, self._label_type)
+        listed = [words] if isinstance(words, str) or not isinstance(words, Iterable) else words
+        preparation = self._preparation.with_missing([*map(str, listed)])
+        return TableModel(self._linear, preparation, self._labels, self._label_type)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file that `cperceptron.load` opens.

@@ -135,3 +135,37 @@ def test_a_sheet_of_notes_gets_advice_about_sheets_and_not_separators(tmp_path):
         pd.DataFrame({"x": [1, 2], "y": [0, 1]}).to_excel(book, sheet_name="Data", index=False)
     with pytest.raises(ValueError, match=r"a label and a feature \(of the sheets 'About', 'Data'"):
         train(tmp_path / "book.xlsx")
+
+
+@pytest.mark.parametrize("words", ["-999", -999, [-999], ("unknown", "-999")])
+def test_more_missing_words_are_given_as_to_train(words):
+    model = train({"size": [1, 2, 8, 9], "kind": [*"aabb"]})
+    scores = model.with_missing(words).decision_function({"size": [-999, 9]})
+    np.testing.assert_array_equal(scores, model.decision_function({"size": [None, 9]}))
+
+
+@pytest.mark.parametrize(
+    "kind", [pl.Float32, pl.Int128, pl.Boolean, pl.String, pl.Categorical, pl.Date, pl.Datetime("ns")]
+)
+@pytest.mark.parametrize("text", [(), "cell"])
+def test_polars_columns_are_read_as_arrows_are(kind, text):
+    cells = pl.Series([None, *range(3)] * 10)
+    cells = (cells.cast(pl.String) if kind == pl.Categorical else cells).cast(kind)
+    table = pl.DataFrame({"cell": cells, "label": [*"aabb"] * 10})
+    plain = table.cast({pl.Int128: pl.Int64}).to_arrow()
+    model, expected = train(table, text=text), train(plain, text=text)
+    assert model.weights() == expected.weights()
+    np.testing.assert_array_equal(model.decision_function(table), expected.decision_function(plain))
+
+
+def test_a_polars_nan_is_no_label_even_as_text():
+    table = pl.DataFrame({"size": [1, 2, 5, 8, 9], "kind": [0.5, 0.5, np.nan, 1.5, 1.5]})
+    assert train(table, text="kind").spellings == ["0.5", "1.5"]
+
+
+@pytest.mark.parametrize("odd", [0, 1500])
+def test_one_cell_in_another_spelling_is_read_wherever_it_lies(odd):
+    table = {"day": ["2024-01-31", "2024-03-01"] * 1000, "price": ["$5", "$1000"] * 1000, "y": [0, 1] * 1000}
+    expected = train(table).weights()
+    table["day"][odd], table["price"][odd + 1] = "31 Jan 2024", "$1,000.00"
+    assert train(table).weights() == expected
