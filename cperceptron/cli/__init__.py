@@ -60,6 +60,7 @@ def _run(args: argparse.Namespace, argv: Sequence[str] | None) -> int:
 
 def _configure_process() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary files are removed
+    gc.set_threshold(50_000)  # the default searches a tagged file's many small lists again and again
     atexit.register(gc.freeze)  # collecting the libraries' objects at exit takes a tenth of a short run
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Always with a buffer: without one (python -u), a write that is cut short raises nothing.
