@@ -25,15 +25,15 @@ def run(args: argparse.Namespace) -> int:
         drawn = picture(weights_figure(explained), args.plot)
         with replacing(args.plot) as file:
             file.write(drawn)
-    print(
-        json.dumps(explained)
-        if args.json
-        else "\n\n".join(map(describe_weights, explained, explained.values()))
-    )
+    print_weights(explained, args.json)
     return 0
 
 
-def describe_weights(label: str, weights: dict[str, float]) -> str:
+def print_weights(by_class: dict[str, dict[str, float]], as_json: bool) -> None:
+    print(json.dumps(by_class) if as_json else "\n\n".join(map(_describe, by_class, by_class.values())))
+
+
+def _describe(label: str, weights: dict[str, float]) -> str:
     # A name is the user's text, and may hold control characters.
     lines = [f"{w:>+12.4g}  {name if name.isprintable() else repr(name)}" for name, w in weights.items()]
     return "\n".join([f"Class {quoted(label)}", *(lines or ["  no feature counts for it"])])

@@ -4,12 +4,13 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from cperceptron._support.extras import require
+from cperceptron._support.files import replacing
 
 
 def check_output(name: str, flag: str, others: Sequence[str | None]) -> None:
@@ -28,6 +29,14 @@ def check_output(name: str, flag: str, others: Sequence[str | None]) -> None:
         both_exist = path.exists() and os.path.exists(other)
         if path.samefile(other) if both_exist else path.resolve() == Path(other).resolve():
             raise ValueError(f"{flag} would overwrite {other}")
+
+
+@contextmanager
+def writing(name: str) -> Iterator[IO[bytes]]:
+    """A file that is replaced once it is complete, or for "-", standard output."""
+    with nullcontext(sys.stdout.buffer) if name == "-" else replacing(name) as out:
+        yield out
+        out.flush()
 
 
 def check_plot(name: str, others: Sequence[str | None]) -> None:

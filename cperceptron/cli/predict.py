@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
 from typing import IO, Any
 
 import numpy as np
@@ -13,9 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cperceptron import load
-from cperceptron._support.files import replacing
 from cperceptron.cli.arguments import collect, with_flags
-from cperceptron.cli.outputs import check_output
+from cperceptron.cli.outputs import check_output, writing
 from cperceptron.table import TableModel, arrow
 from cperceptron.table.column import NUMBER
 from cperceptron.table.evaluation import Evaluation
@@ -31,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
     model = load_table_model(args.model).with_missing(args.missing)
     evaluation = Evaluation(model._labels)
     with (
-        nullcontext(sys.stdout.buffer) if args.out == "-" else replacing(args.out) as out,
+        writing(args.out) as out,
         open_for(model, args.file, collect(ReadOptions, args), evaluation.findings.notes) as source,
     ):
         table = source if isinstance(source, Table) else None
@@ -43,7 +41,6 @@ def run(args: argparse.Namespace) -> int:
         )
         header = [*copy.values(), *_names(model.spellings, args)]
         _write(out, header, model.spellings, batches, table.first_row if table else None)
-        out.flush()
     for note in test_notes(evaluation):
         print(f"note: {with_flags(note, args)}", file=sys.stderr)
     if evaluation.labelled:

@@ -8,7 +8,7 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import Any
 
@@ -16,10 +16,9 @@ import numpy as np
 
 from cperceptron import load
 from cperceptron._support import checks, modelfile
-from cperceptron._support.files import replacing
 from cperceptron.cli.arguments import naming_options, with_flags
-from cperceptron.cli.explain import describe_weights
-from cperceptron.cli.outputs import check_output
+from cperceptron.cli.explain import print_weights
+from cperceptron.cli.outputs import check_output, writing
 from cperceptron.cli.summary import STOPS, in_two_columns
 from cperceptron.cli.train import check_files
 from cperceptron.table.messages import counted, listing, quoted
@@ -127,9 +126,8 @@ def _predict(args: argparse.Namespace) -> None:
         right = file.column(layout.tags)
         found = [list(map(str, row)) for row in tagger.predict(file.column(layout.words))]
         content = file.filled(layout.tags, found).encode(encoding)
-    with nullcontext(sys.stdout.buffer) if args.out == "-" else replacing(args.out) as out:
+    with writing(args.out) as out:
         out.write(content)
-        out.flush()
     held = set(chain.from_iterable(right))
     if held and held != {"_"} and not held & BLANKS - set(tagger.tags):
         print(*_score_lines(_scores(tagger, right, found))[:2], sep="\n", file=sys.stderr)
@@ -139,7 +137,7 @@ def _explain(args: argparse.Namespace) -> None:
     tagger: Tagger = load(args.model)
     tags = {str(tag): tag for tag in tagger.tags}
     shown = {name: dict(tagger.top_features(tags.get(name, name), args.top)) for name in args.classes or tags}
-    print(json.dumps(shown) if args.json else "\n\n".join(map(describe_weights, shown, shown.values())))
+    print_weights(shown, args.json)
 
 
 @contextmanager

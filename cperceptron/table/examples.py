@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from cperceptron._data import weighting
+from cperceptron._linear.weights import n_vectors
 from cperceptron._support import checks
 from cperceptron._support.extras import require
 from cperceptron.table.categories import Categories
@@ -75,7 +76,7 @@ def _from_table(table: Table, options: ExampleOptions, findings: Findings) -> Ex
     training = _split(y, options)
     by_position = dict(zip(positions, columns, strict=True))
     preparation = ColumnPreparation.learn(
-        table, label, by_position, text, training, findings, len(classes.spellings), options.day_first
+        table, label, by_position, text, training, findings, n_vectors(classes.spellings), options.day_first
     )
     _check_size(preparation.n_features, classes)
     X = preparation.matrix([by_position[position] for position in preparation.features], findings)
@@ -119,7 +120,7 @@ def _split(y: NDArray[np.int32], options: ExampleOptions) -> NDArray[np.bool_] |
 
 def _check_size(n_features: int, classes: Categories) -> None:
     n_classes = len(classes.spellings)
-    if n_features * (n_classes if n_classes > 2 else 1) > MAX_WEIGHTS:
+    if n_features * n_vectors(classes.spellings) > MAX_WEIGHTS:
         raise ValueError(
             f"{n_features:,} features for {n_classes:,} classes exceed the limit of {MAX_WEIGHTS:,} weights"
         )

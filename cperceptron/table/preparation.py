@@ -64,7 +64,7 @@ class ColumnPreparation:
         text: set[int],
         training: NDArray[np.bool_] | None,
         findings: Findings,
-        n_classes: int,
+        n_scores: int,
         day_first: bool | None,
     ) -> ColumnPreparation:
         """Replaces some of `columns` with a form that `matrix` encodes sooner."""
@@ -76,7 +76,7 @@ class ColumnPreparation:
                 table.header[position] if table.header else None,
                 as_text=position in text,
                 may_number_rows=position == 0 and len(columns) > 1,
-                n_scores=n_classes if n_classes > 2 else 1,
+                n_scores=n_scores,
                 day_first=day_first,
             )
             encoder = encoders.learn(column)
