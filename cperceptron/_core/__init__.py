@@ -1,6 +1,8 @@
 """The compiled core. `kernels` is the best of its builds that this CPU can run."""
 
 import os
+import re
+import sys
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -16,7 +18,17 @@ def available() -> list[str]:
             "to use an installed copy instead, start Python in another folder."
         )
     supported = import_module(f"{__name__}.cpu").supported()
+    if "avx512" in supported and _corrupts_avx512():
+        supported.remove("avx512")
     return [name for name in supported if find_spec(f"{__name__}.{name}")]
+
+
+def _corrupts_avx512() -> bool:
+    """Before 12.2, which is Darwin 21.3, macOS can lose the mask registers when a signal handler returns."""
+    if sys.platform == "darwin":
+        # The kernel's version, since macOS tells programs built for older systems that it is 10.16.
+        return [*map(int, re.findall(r"\d+", os.uname().release))] < [21, 3]
+    return False
 
 
 def load(name: str | None) -> Any:
@@ -27,7 +39,7 @@ def load(name: str | None) -> Any:
         raise ImportError(f"CPERCEPTRON_ISA is {name!r}, but must be one of {', '.join(BUILDS)}")
     if wanted not in builds:
         raise ImportError(
-            f"CPERCEPTRON_ISA asks for {wanted}, which this CPU or this installation lacks; "
+            f"CPERCEPTRON_ISA asks for {wanted}, which this CPU, system or installation lacks; "
             f"it can run {', '.join(builds)}"
         )
     return import_module(f"{__name__}.{wanted}")

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -26,6 +27,26 @@ def test_a_build_that_the_cpu_lacks_is_refused(monkeypatch):
     monkeypatch.setattr("cperceptron._core.cpu.supported", lambda: ["baseline"])
     with pytest.raises(ImportError, match=r"avx512, which this CPU.* lacks"):
         _core.load("avx512")
+
+
+@pytest.mark.parametrize(
+    ("system", "release", "fastest"),
+    [
+        ("darwin", "19.6.0", "avx2"),
+        ("darwin", "21.2.0", "avx2"),
+        ("darwin", "21.3.0", "avx512"),
+        ("darwin", "21.10.0", "avx512"),
+        ("darwin", "22.1.0", "avx512"),
+        ("darwin", "unknown", "avx2"),
+        ("linux", "6.1.0-18-amd64", "avx512"),
+    ],
+)
+def test_avx512_is_left_out_where_macos_corrupts_its_registers(monkeypatch, system, release, fastest):
+    monkeypatch.setattr("cperceptron._core.cpu.supported", lambda: list(_core.BUILDS))
+    monkeypatch.setattr(_core, "find_spec", lambda _: True)
+    monkeypatch.setattr(_core, "sys", SimpleNamespace(platform=system))
+    monkeypatch.setattr(os, "uname", lambda: SimpleNamespace(release=release), raising=False)
+    assert _core.available()[-1] == fastest
 
 
 def test_an_unbuilt_checkout_says_how_to_build(monkeypatch):
