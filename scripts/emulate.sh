@@ -8,14 +8,16 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-# Without the project's addopts, whose worker processes would run outside the emulator.
-DIGESTS=(-m pytest -q --noconftest -o addopts= source/tests/linear/test_digests.py)
+# The digests, and the tagger and the kernel perceptron against their references: between them, every
+# extension module. In one process, since workers would run outside the emulator.
+BITS=(-m pytest -q -n 0 source/tests/{linear/test_digests,tagging/test_tagger_bits,kernel/test_kernel_rule}.py)
+BITS_NEED=(pytest pytest-xdist hypothesis scikit-learn tqdm)
 
 # Each CPU must pick the build that it can run. Nehalem is the oldest that current NumPy supports.
 check_old_cpus() {
     need qemu-x86_64 qemu-user
     build_wheel native
-    environment old native/*.whl pytest scipy
+    environment old native/*.whl "${BITS_NEED[@]}"
     unset OPENBLAS_CORETYPE # or NumPy would use instructions that the emulated CPU lacks
     local pair cpu found
     for pair in Nehalem:baseline SandyBridge:baseline Haswell,-fma:baseline Haswell,-xsave:baseline Haswell:avx2; do
@@ -26,7 +28,7 @@ check_old_cpus() {
         [[ $found == "${pair#*:}" ]] || fail "It should pick ${pair#*:}."
     done
     for cpu in Nehalem Haswell; do
-        heavy qemu-x86_64 -cpu $cpu,-check old/bin/python "${DIGESTS[@]}"
+        heavy qemu-x86_64 -cpu $cpu,-check old/bin/python "${BITS[@]}"
     done
 }
 
@@ -50,8 +52,8 @@ check_aarch64() {
         CPPFLAGS="-I$WORK/arm/usr/include/$python -idirafter $WORK/arm/usr/include"
     quietly tools/bin/pip install --target arm-packages --only-binary :all: --python-version "${python#python}" \
         --platform linux_aarch64 --platform manylinux2014_aarch64 --platform manylinux_2_28_aarch64 \
-        arm-wheel/*.whl pytest scipy
-    heavy env PYTHONPATH=arm-packages qemu-aarch64 -L arm "arm/usr/bin/$python" "${DIGESTS[@]}"
+        arm-wheel/*.whl "${BITS_NEED[@]}"
+    heavy env PYTHONPATH=arm-packages qemu-aarch64 -L arm "arm/usr/bin/$python" "${BITS[@]}"
 }
 
 # Windows' own Python and NumPy under Wine. MSVC is out of reach, so MinGW compiles the code that MSVC
@@ -82,8 +84,8 @@ check_macos() {
     quietly tools/bin/pip install ziglang
     translate
     local unit target name flags
-    for unit in "x86_64-macos.10.15 cpu" "x86_64-macos.10.15 avx2 -mavx2 -mfma" "aarch64-macos.11.0 baseline" \
-        "aarch64-macos.11.0 features"; do
+    for unit in "x86_64-macos.10.15 "{cpu,{,dual_}"avx2 -mavx2 -mfma"} \
+        "aarch64-macos.11.0 "{baseline,dual_baseline,features}; do
         read -r target name flags <<<"$unit"
         # shellcheck disable=SC2086
         quietly tools/bin/python -m ziglang cc -target "$target" $flags -c -Werror=unguarded-availability \
@@ -99,12 +101,12 @@ foreign_python() {
     quietly micromamba create -y -p "$WORK/$1" --platform "$2" -c conda-forge python=3.11
 }
 
-# Has Cython write the C, under translated/build. Any run of setup.py does that.
+# Has Cython write the C, under translated/build. Only build_ext does that, so `true` stands in for its compiler.
 translate() {
     [[ ! -d translated ]] || return 0
     quietly tools/bin/pip install setuptools Cython
     cp -r source translated
-    (cd translated && quietly ../tools/bin/python setup.py --version)
+    (cd translated && quietly env CC=true LDSHARED=true ../tools/bin/python setup.py build_ext)
 }
 
 (($#)) || set -- old_cpus aarch64 windows macos
