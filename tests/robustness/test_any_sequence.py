@@ -9,12 +9,19 @@ import reference
 from comparisons import assert_same, weights_of
 from effort import examples, seeded
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
-from optional import PerceptronClassifier
-from reference_models import Classifier, Textbook
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+from optional import PerceptronClassifier, sp
+from reference_models import Classifier, Refusal, Textbook, is_classic, strengths
 from strategies import DENSE, SPARSE, TIES, VALUES, row_weights, seeds
 
 from cperceptron import Perceptron, _core, load
+from cperceptron._data import columns
 
 BUILDS = [_core.load(name) for name in _core.available()]
 KINDS = [*VALUES.values(), lambda rng, shape: rng.integers(-1, 2, shape) * 1e160]  # The last overflows.
@@ -36,6 +43,8 @@ BAD_INPUTS = [
 class Machine(RuleBasedStateMachine):
     """Each step takes its details from one seed, since drawing them singly costs more than the step."""
 
+    thin = False  # whether each batch has values in only a few columns
+
     def __init__(self, path):
         super().__init__()
         self.path, self.earlier_models = path, []
@@ -48,14 +57,21 @@ class Machine(RuleBasedStateMachine):
         self.options = {name: self.pick(values) for name, values in self.GOOD.items()}
         self.create()
 
+    def reseed(self, seed):
+        """Hypothesis repeats its favourite seeds, so each is mixed with those before it."""
+        self.rng = np.random.default_rng([seed, self.rng.integers(2**32)])
+        return self.rng
+
     def pick(self, values):
         return values[self.rng.integers(len(values))]
 
     def batch(self, seed, fewest=1):
         """Float64 rows, the same values stored in some other way, and class numbers."""
-        self.rng = rng = np.random.default_rng(seed)
+        rng = self.reseed(seed)
         n_rows = fewest + self.pick([0, 0, 1, 4, 9])
         X = self.pick([self.kind, self.kind, self.pick(KINDS)])(rng, (n_rows, self.n_features))
+        if self.thin:
+            X[:, rng.permutation(self.n_features)[3:]] = 0
         if abs(X).max() < 1e30 and self.pick([False, True]):
             X = X.astype(np.float32)
         stored = self.pick([np.array, self.pick(self.STORES)])(X)
@@ -63,13 +79,13 @@ class Machine(RuleBasedStateMachine):
         return X.astype(np.float64), stored, y
 
     def attempt(self, plain, real):
-        """Both succeed, or both overflow and stay as they were."""
+        """Both succeed, or both refuse and stay as they were."""
         before = copy.copy(self.expected)
         try:
             plain()
-        except OverflowError:
+        except (OverflowError, Refusal) as error:
             self.expected = before
-            with pytest.raises(ValueError, match="overflows"):
+            with pytest.raises(ValueError, match=str(error) if isinstance(error, Refusal) else "overflows"):
                 real()
         else:
             real()
@@ -85,9 +101,13 @@ class Machine(RuleBasedStateMachine):
                 numbers, self.labels[[reference.predict(expected.vectors, x, tie) for x in X.tolist()]]
             )
             assert_same(model.decision_function(stored).reshape(len(X), -1), scores)
+            self.check_probabilities(model, expected, stored, np.array(scores))
 
         scores = []
         self.attempt(plain, real)
+
+    def check_probabilities(self, model, expected, stored, scores):
+        """Only the classifier has any."""
 
     def round_trip(self, model, way):
         if way == "file":
@@ -115,16 +135,22 @@ class Machine(RuleBasedStateMachine):
 
     @rule(seed=seeds)
     def change_an_option(self, seed):
-        self.rng = np.random.default_rng(seed)
+        self.reseed(seed)
         name = self.pick(list(self.GOOD))
-        self.options[name] = self.pick(self.GOOD[name])
-        setattr(self.model, name, self.options[name])
+        self.change(**{name: self.pick(self.GOOD[name])})
+
+    def change(self, **options):
+        self.options |= options
+        for name, value in options.items():
+            setattr(self.model, name, value)
 
     @rule(way=st.sampled_from(["file", "pickle", "deepcopy"]))
     def go_on_with_a_copy(self, way):
         if self.expected is not None or way != "file":
             self.earlier_models.append((self.model, copy.copy(self.expected)))
             self.model = self.round_trip(self.model, way)
+            if way == "file" and isinstance(self.expected, Classifier):
+                self.expected.sparsified = False
 
     @rule(seed=seeds)
     def refuse_bad_input(self, seed):
@@ -196,10 +222,12 @@ class PerceptronMachine(Machine):
 
 
 class ClassifierMachine(Machine):
+    has_drifted = False
     STORES = (*DENSE.values(), *[*SPARSE.values()] * 4)
     GOOD = dict(  # noqa: RUF012
         eta0=[0.1, 0.7, 1],
-        max_iter=[1, 2, 4],  # too few for `tol` to end a fit
+        max_iter=[1, 2, 4],
+        tol=[None, 0.001],  # which never ends a fit of so few epochs
         margin=[0, 0.3, 3],
         scale=["auto", "auto", False, True],
         multiclass=["joint", "ovr"],
@@ -208,12 +236,37 @@ class ClassifierMachine(Machine):
         random_state=[0, 1],
         fit_intercept=[False, True],
         warm_start=[False, True, True],
+        penalty=[None, None, None, "l2", "l1", "elasticnet"],
+        alpha=[0, 1e-3, 0.1, 0.1, 50],
+        l1_ratio=[0, 0.15, 0.15, 1],
+        class_weight=[*[None] * 4, {0: 3}, {0: 0.3, 1: 0}, "balanced"],
+        early_stopping=[*[False] * 4, True],
+        validation_fraction=[0.1, 0.5],
+        n_jobs=[None, 1, 2],
     )
-    BAD = (("eta0", 0), ("margin", -1), ("keep", "all"), ("n_jobs", 0), ("class_weight", {"?": 1}))
+    BAD = (
+        *[("eta0", 0), ("margin", -1), ("keep", "all"), ("n_jobs", 0), ("class_weight", {"?": 1})],
+        *[("penalty", "l3"), ("alpha", -1), ("l1_ratio", 2), ("validation_fraction", 1), ("tol", "none")],
+    )
 
     def create(self):
-        self.model, self.expected = PerceptronClassifier(**self.options), None
+        self.model, self.expected = PerceptronClassifier(), None
         self.labels = self.pick(LABELS)[: self.pick([2, 2, 3, 3, 4, 9])]
+        self.change()
+        # A few columns can then stand for a wide space, until over half of them are in use.
+        self.thin = self.pick([False, False, True])
+        self.n_features = self.pick([9, 27, 40]) if self.thin else self.n_features
+        columns._FEWEST_COLUMNS = 1 if self.thin else 99
+
+    def change(self, **options):
+        options = self.options = self.options | options
+        if is_classic(options) and all(strengths(options)) and options["keep"] in ("last", "best"):
+            options["penalty"] = "l1"  # That elastic net is scikit-learn's, which the reference lacks.
+        weights = options["class_weight"]
+        if isinstance(weights, dict):
+            weights = {self.labels.tolist()[c]: weight for c, weight in weights.items()}
+        for name, value in (options | {"class_weight": weights}).items():
+            setattr(self.model, name, value)
 
     def trainers(self):
         return [self.model.fit, lambda X, y: self.model.partial_fit(X, y, self.labels)]
@@ -222,10 +275,48 @@ class ClassifierMachine(Machine):
         if expected is None:
             assert not hasattr(model, "coef_") and not hasattr(model, "n_features_in_")
             return
-        assert_same(weights_of(model), expected.vectors)
-        assert [(epoch["updates"], epoch["mistakes"]) for epoch in model.history_] == expected.history
+        assert sp.issparse(model.coef_) == expected.sparsified
+        coef = model.coef_.toarray() if expected.sparsified else model.coef_
+        vectors = np.array(expected.vectors)
+        # A sparse matrix has no -0.0.
+        assert_same(coef, vectors[:, :-1] + 0.0 if expected.sparsified else vectors[:, :-1])
+        assert_same(model.intercept_, vectors[:, -1])
+        history = [
+            (*map(epoch.get, ["updates", "mistakes", "validation_accuracy"]),) for epoch in model.history_
+        ]
+        assert history == expected.history
         assert (model.n_iter_, model.converged_) == (len(expected.history), expected.converged)
+        assert (model.t_, model.n_features_in_) == (expected.plain.visits + 1, self.n_features)
         assert model.classes_.tolist() == self.labels.tolist()
+        assert hasattr(model, "predict_proba") == expected.calibrated
+
+    def check_probabilities(self, model, expected, stored, scores):
+        """The reference has no calibration, so they need only be a softmax of the scores times a slope."""
+        if not expected.calibrated:
+            with pytest.raises(ValueError, match="no calibration"):
+                self.pick([lambda: model.predict_proba(stored), model.to_sklearn])()
+            return
+        scores = np.hstack([np.zeros_like(scores), scores]) if len(self.labels) == 2 else scores
+        found, slope = model.predict_proba(stored), model._slope()
+        assert 0 < slope < np.inf and (found.argmax(axis=1) == scores.argmax(axis=1)).all()
+        with np.errstate(over="ignore"):
+            odds = np.exp((scores - scores.max(axis=1, keepdims=True)) * slope)
+        assert abs(found - odds / odds.sum(axis=1, keepdims=True)).max() < 1e-12
+        assert abs(found - np.exp(model.predict_log_proba(stored))).max() < 1e-12
+        with np.errstate(over="ignore"):
+            plain, vectors = model.to_sklearn(), np.array(expected.vectors) * slope
+        assert_same(weights_of(plain), vectors)
+        assert plain.classes_.tolist() == self.labels.tolist()
+
+    def round_trip(self, model, way):
+        other = super().round_trip(model, way)
+        assert model._fit is None or other._slope() == model._slope()
+        return other
+
+    def perhaps_change_the_rule(self):
+        """Among so many options, `change_an_option` seldom hits one that converts the training state."""
+        if name := self.pick([None, None, None, "penalty", "alpha", "scale", "keep", "early_stopping"]):
+            self.change(**{name: self.pick(self.GOOD[name])})
 
     def weights(self, seed, n_rows):
         """Sample weights or None, and the same as a list."""
@@ -235,35 +326,52 @@ class ClassifierMachine(Machine):
     @rule(seed=seeds, one_by_one=st.booleans())
     def partial_fit(self, seed, one_by_one):
         X, stored, y = self.batch(seed)
-        weights, listed = self.weights(seed, len(X))
-        if self.options["keep"] == "best":
-            with pytest.raises(ValueError):
-                self.model.partial_fit(stored, self.labels[y], self.labels)
-            return
+        weights, _ = self.weights(seed, len(X))
+        self.perhaps_change_the_rule()
         for part in [slice(i, i + 1) for i in range(len(X))][:4] if one_by_one else [slice(None)]:
+            self.learn(X[part], stored[part], y[part], None if weights is None else weights[part])
 
-            def plain(part=part):
-                self.expected = self.expected or Classifier(self.n_features, len(self.labels))
-                self.expected.partial_fit(X[part].tolist(), y[part].tolist(), listed[part], self.options)
+    def learn(self, X, stored, y, weights=None):
+        def plain():
+            self.expected = self.expected or Classifier(self.n_features, len(self.labels))
+            listed = [1] * len(X) if weights is None else weights.tolist()
+            self.expected.partial_fit(X.tolist(), y.tolist(), listed, self.options)
 
-            batch = (
-                stored[part],
-                self.labels[y[part]],
-                self.labels,
-                None if weights is None else weights[part],
-            )
-            self.attempt(plain, lambda batch=batch: self.model.partial_fit(*batch))
+        self.attempt(plain, lambda: self.model.partial_fit(stored, self.labels[y], self.labels, weights))
+
+    @precondition(lambda self: self.n_features * len(self.labels) <= 9 and not self.has_drifted)
+    @rule(seed=seeds)
+    def learn_a_change_of_concept(self, seed):
+        """Enough rows for `keep="auto"` to drop its average. The reference takes long over them."""
+        self.reseed(seed)
+        self.has_drifted = True
+        self.change(
+            keep=self.pick(["auto", "auto", "auto", "average"]), class_weight=None, early_stopping=False
+        )
+        for flipped in 0, 0, 1:
+            X = self.rng.normal(size=(350, self.n_features))
+            y = (X[:, 0] + self.rng.normal(0, 0.3, 350) > 0) ^ flipped
+            self.learn(X, self.pick(self.STORES)(X), y)
 
     @rule(seed=seeds, action=st.sampled_from([None, None, None, "watch", "stop", "copy", "modify", "raise"]))
     def fit(self, seed, action):
         X, stored, y = self.batch(seed, len(self.labels))
         weights, listed = self.weights(seed, len(X))
+        self.perhaps_change_the_rule()
         before, snapshots = copy.copy(self.expected), []
+        initial = self.some_weights() if self.pick([False, False, True]) else {}
 
         def plain():
-            if self.expected is None or not self.options["warm_start"]:
+            warm = self.expected is not None and self.options["warm_start"]
+            if not warm:
                 self.expected = Classifier(self.n_features, len(self.labels))
-            self.expected.fit(X.tolist(), y.tolist(), listed, self.options, on_epoch)
+            if initial:
+                self.assign(initial)
+            self.expected.fit(X.tolist(), y.tolist(), listed, self.options, on_epoch, warm or bool(initial))
+
+        def real():
+            given = {f"{name}init": value for name, value in initial.items()}
+            self.model.fit(stored, self.labels[y], weights, **given)
 
         def on_epoch():
             snapshots.append(copy.copy(self.expected))
@@ -295,26 +403,53 @@ class ClassifierMachine(Machine):
         ]
         self.model.callback = action and callback
         try:
-            self.attempt(plain, lambda: self.model.fit(stored, self.labels[y], weights))
+            self.attempt(plain, real)
         except KeyboardInterrupt:
             if action != "raise":
                 raise
             self.expected = before
         self.model.callback = None
 
+    def some_weights(self, both=False):
+        """New values for `coef_`, `intercept_` or both."""
+        vectors = self.kind(self.rng, (1 if len(self.labels) == 2 else len(self.labels), self.n_features + 1))
+        if self.thin:
+            vectors[:, self.rng.permutation(self.n_features)[3:]] = 0
+        new = {"coef_": self.pick([np.array, sp.csr_array])(vectors[:, :-1]), "intercept_": vectors[:, -1]}
+        return {name: new[name] for name in self.pick([new] if both else [new, ["coef_"], ["intercept_"]])}
+
+    def assign(self, new):
+        vectors = np.array(self.expected.vectors)
+        if "coef_" in new:
+            self.expected.sparsified = sp.issparse(new["coef_"])
+            vectors[:, :-1] = new["coef_"].toarray() if self.expected.sparsified else new["coef_"]
+        vectors[:, -1] = new.get("intercept_", vectors[:, -1])
+        self.expected.assign((vectors + 0.0).tolist())  # without -0.0
+
     @rule(seed=seeds)
     def set_weights(self, seed):
-        if self.expected is None:
-            return
-        vectors = self.kind(np.random.default_rng(seed), np.shape(self.expected.vectors))
-        with pytest.raises(ValueError, match="shape"):
-            self.model.coef_ = vectors
-        self.model.coef_, self.model.intercept_ = vectors[:, :-1], vectors[:, -1]
-        self.expected.assign((vectors + 0.0).tolist())  # without -0.0
+        self.reseed(seed)
+        new = self.some_weights(both=self.expected is None)
+        if self.expected is None:  # These three make a model without a fit.
+            self.expected, new["classes_"] = Classifier(self.n_features, len(self.labels)), self.labels
+        else:
+            with pytest.raises(ValueError, match="shape"):
+                self.model.coef_ = np.array(self.expected.vectors)
+        for name in self.rng.permutation(list(new)).tolist():
+            setattr(self.model, name, new[name])
+        self.assign(new)
+
+    @precondition(lambda self: self.expected is not None)
+    @rule(sparse=st.booleans())
+    def sparsify_or_densify(self, sparse):
+        assert (self.model.sparsify() if sparse else self.model.densify()) is self.model
+        self.expected.sparsified = sparse
 
 
 @pytest.mark.parametrize("machine", [PerceptronMachine, ClassifierMachine])
 def test_any_sequence_of_calls(machine, tmp_path, monkeypatch):
     monkeypatch.setattr(_core, "kernels", _core.kernels)  # Each example picks a build.
+    for name in "_FEWEST_COLUMNS", "_FEWEST_WEIGHTS", "_FIRST_CAPACITY":
+        monkeypatch.setattr(columns, name, 1)
     factory = seeded(lambda: machine(tmp_path / "model.npz"))
     run_state_machine_as_test(factory, settings=examples(150, stateful_step_count=12))
