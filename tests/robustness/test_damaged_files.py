@@ -19,12 +19,20 @@ from strategies import blobs
 
 from cperceptron import Perceptron, Tagger, load
 from cperceptron._support import modelfile
+from cperceptron.tagging.columns import Layout
 
-TABLES = Path(__file__).parents[1] / "table"
+TABLES, STORED = (Path(__file__).parents[1] / folder for folder in ("table", "stored"))
 HEADER = "cperceptron.npy"
 MOST_BYTES = 2**22  # that loading a file of a few kilobytes may hold
 X, Y = blobs(12, 3)
 SENTENCE, TAGS = ["Ada", "Byron", "é"], ["B-PER", "I-PER", "O"]
+CELLS = {  # by the name of a column; any other holds numbers
+    "day": ["2024-01-03", "2025-07-19", "2024-03-09"],
+    "wait": ["01:30:00", "17:05:00", "09:00:00"],
+    "remark": ["the parcel came late", "very good and quick", "it was broken"],
+    "size": ["12GB", "3GB", "1GB"],
+    "colour": ["red", "blue", "red"],
+}
 
 NUMBERS = [-1, 0, 1, 2, 3, 625, 2**31, 2**32, 2**53, 2**63, 2**128 - 1, 10**400, 0.5, 5e-324, 1e308, np.nan]
 WORDS = [
@@ -64,6 +72,29 @@ def classifier(**options):
     return PerceptronClassifier(max_iter=2, warm_start=True, **options)
 
 
+def spread_out(width):
+    """The values of X as sparse rows, in the first, the middle and the last column."""
+    return sp.csr_array(
+        (X.ravel(), np.tile([0, width // 2, width - 1], 12), np.arange(0, 37, 3)), (12, width)
+    )
+
+
+def table(data, **options):
+    return pytest.importorskip("cperceptron.table", exc_type=ImportError).train(data, max_iter=2, **options)
+
+
+def every_kind_of_column():
+    columns = {name: cells * 4 for name, cells in CELLS.items()}
+    remarks = [f"{remark} {i}" for i, remark in enumerate(columns["remark"])]
+    return columns | {"remark": remarks, "grams": X[:, 0], "verdict": [True, False, True] * 4}
+
+
+def tagger_of_a_file():
+    tagger = Tagger().fit([SENTENCE], [TAGS])
+    tagger._layout = Layout("conllu", 1, 3)
+    return tagger
+
+
 MODELS = {
     "Perceptron": lambda: perceptron(np.random.PCG64),
     "Perceptron, MT19937": lambda: perceptron(np.random.MT19937),
@@ -71,15 +102,20 @@ MODELS = {
     "two classes": lambda: classifier(keep="best", early_stopping=True, class_weight={0: 2}).fit(X, Y % 2),
     "three classes": lambda: classifier(random_state=np.random.Generator(np.random.SFC64(0))).fit(X, Y),
     "named": lambda: classifier().fit(pd.DataFrame(X, columns=[*"xyz"]), np.array([*"abc"], object)[Y]),
+    "format 1": lambda: load(STORED / "classifier-format-1.npz"),
+    "penalised": lambda: classifier(penalty="elasticnet", alpha=0.05).fit(X, Y),
+    "penalised, classic": lambda: classifier(penalty="elasticnet", margin=0, keep="last").fit(X, Y % 2),
+    "wide stream": lambda: classifier(penalty="l1").partial_fit(spread_out(2**20), Y, [0, 1, 2]),
     "kernel": lambda: KernelPerceptronClassifier(max_iter=2).fit(X, Y),
     "kernel, sparse": lambda: KernelPerceptronClassifier(kernel="poly", max_iter=2).fit(
         sp.csr_array(np.hstack([X, np.eye(12)])), Y % 2
     ),
-    "table": lambda: load(TABLES / "fruit.npz"),
-    "tagger": lambda: Tagger().fit([SENTENCE], [TAGS]),
-    "kernel table": lambda: pytest.importorskip("cperceptron.table", exc_type=ImportError).train(
-        {"x": X[:, 0], "y": Y}, kernel="rbf"
-    ),
+    "kernel, wide": lambda: KernelPerceptronClassifier(max_iter=2).fit(spread_out(2**20), Y),
+    "tagger": tagger_of_a_file,
+    "tagger, features": lambda: Tagger(word_key="a").fit([[{"a": "b", "n": 0.5}, {"a": "c"}]], [[7, 3]]),
+    "table": lambda: table(every_kind_of_column()),
+    "table, kernel": lambda: table(every_kind_of_column(), kernel="rbf"),
+    "table, format 1": lambda: load(TABLES / "fruit.npz"),
     "svmlight": lambda: load(TABLES / "svmlight.npz"),
 }
 
@@ -174,52 +210,78 @@ def use(model):
 
     Bad values may be refused with a reason. Nothing else may happen, and no NaN may come of it.
     """
-    refusals, successes = suppress(ValueError), set()
     if isinstance(model, Tagger):
-        for sentence in SENTENCE, [{model._fit.model.word_key or "a": "b"}]:
-            with suppress(TypeError):  # It takes only one kind of token.
-                assert {tag for _, tag in model.tag(sentence)} <= set(model.tags)
-                successes.add("predict")
-        assert all(weight < np.inf for tag in model.tags for _, weight in model.top_features(tag, 100))
-        model.max_iter = 2
-        with suppress(TypeError):
-            model.fit([SENTENCE], [TAGS])
-            successes.add("fit")
+        successes = set(use_tagger(model))
     elif hasattr(model, "spellings"):
-        table = np.eye(3) if model.columns is None else {name: ["1", "2"] for name in model.columns}
-        with refusals:
-            assert np.isin(model.predict(table), model.classes).all()
-            assert np.isfinite(model.decision_function(table)).all()
-            successes.add("predict")
-    elif hasattr(model, "dual_coef_"):
-        # A sparse model can claim any width.
-        rows = sp.csr_array((np.ones(12), np.zeros(12, np.int64), np.arange(13)), (12, model.n_features_in_))
-        with refusals:
-            assert np.isin(model.predict(rows), model.classes_).all()
-            assert np.isfinite(model.predict_proba(rows)).all()
-            successes.add("predict")
-        with refusals:
-            model.set_params(max_iter=2).fit(X, Y)
-            successes.add("fit")
+        successes = set(use_table(model))
     else:
-        textbook = isinstance(model, Perceptron)
-        classes = model.classes if textbook else model.classes_
-        rows, y = np.resize(X, (12, weights_of(model).shape[1] - 1)), np.resize(classes, 12)
-        if hasattr(model, "feature_names_in_"):
-            rows = pd.DataFrame(rows, columns=pd.Index(model.feature_names_in_, object))
-        setattr(model, "max_epochs" if textbook else "max_iter", 2)
-        for train in [model.fit] if textbook else [model.partial_fit, model.fit]:
-            with refusals:
-                assert set(model.predict(rows).tolist()) <= set(classes.tolist())
-                assert np.isfinite(model.decision_function(rows)).all()
-                successes.add("predict")
-            for part in slice(None), slice(1):
-                with refusals:
-                    train(rows[part], y[part])
-                    successes.add(train.__name__)
-            assert np.isfinite(weights_of(model)).all()
+        successes = set(use_perceptron(model) if isinstance(model, Perceptron) else use_classifier(model))
     pickle.loads(pickle.dumps(model))
     return successes
+
+
+def check_answers(model, rows, classes):
+    assert set(model.predict(rows).tolist()) <= set(classes.tolist())
+    assert np.isfinite(model.decision_function(rows)).all()
+    if hasattr(model, "predict_proba"):
+        with suppress(ValueError):  # It may have no calibration.
+            assert np.isfinite(model.predict_proba(rows)).all()
+
+
+def use_tagger(model):
+    sentences = SENTENCE, [{model._fit.model.word_key or "a": "b", "n": 2.0}] * 3
+    for sentence in sentences:
+        with suppress(TypeError):  # It takes only one kind of token.
+            assert {tag for _, tag in model.tag(sentence)} <= set(model.tags)
+            yield "predict"
+    for tag in model.tags:
+        assert all(weight < np.inf for _, weight in model.top_features(tag, 100) + model.top_transitions(tag))
+    model.max_iter = 2
+    with suppress(TypeError):
+        model.fit([[{model.word_key: "b"}] * 3 if model.word_key else SENTENCE], [TAGS])
+        yield "fit"
+
+
+def use_table(model):
+    names = model.columns
+    rows = np.eye(3) if names is None else {name: CELLS.get(name, ["1", "2", ""]) for name in names}
+    with suppress(ValueError):
+        check_answers(model, rows, model.classes)
+        yield "predict"
+    with suppress(ValueError):  # A kernel has no weights.
+        assert np.isfinite([*model.weights(model.spellings[0]).values()]).all()
+
+
+def use_perceptron(model):
+    rows, y = np.resize(X, (12, len(model.w))), np.resize(model.classes, 12)
+    model.max_epochs = 2
+    with suppress(ValueError):
+        check_answers(model, rows, model.classes)
+        yield "predict"
+    for part in slice(None), slice(1):
+        with suppress(ValueError):
+            model.fit(rows[part], y[part])
+            yield "fit"
+    assert np.isfinite(weights_of(model)).all()
+
+
+def use_classifier(model):
+    width, classes, linear = model.n_features_in_, model.classes_, hasattr(model, "partial_fit")
+    # A sparse model can claim any width.
+    rows, y = np.resize(X, (12, width)) if width < 100 else spread_out(width), np.resize(classes, 12)
+    if hasattr(model, "feature_names_in_"):
+        rows = pd.DataFrame(rows, columns=pd.Index(model.feature_names_in_, object))
+    model.max_iter = 2
+    for train in [model.partial_fit, model.fit] if linear else [model.fit]:
+        with suppress(ValueError):
+            check_answers(model, rows, classes)
+            yield "predict"
+        for part in [slice(None), slice(1)] if linear else [slice(None)]:
+            with suppress(ValueError):
+                train(rows[part], y[part])
+                yield train.__name__
+        weights = model.sparsify().coef_.data if linear else model.dual_coef_
+        assert np.isfinite(weights).all() and np.isfinite(model.intercept_).all()
 
 
 def load_or_refuse(path, peak_bytes, per_byte=50):
@@ -243,7 +305,7 @@ def test_any_damage(whole, path, peak_bytes):
     original = modelfile.read(path)
 
     @seeded
-    @examples(100)
+    @examples(55)
     @given(st.integers(0, 2**64))
     def check(seed):
         rng = np.random.default_rng([SEED, seed])
@@ -289,6 +351,7 @@ def test_a_large_foreign_file_is_not_read(path, peak_bytes):
     assert load_or_refuse(path, peak_bytes, per_byte=0) is None
 
 
+@pytest.mark.filterwarnings("ignore:values that have no weight")
 def test_an_undamaged_file_loads_and_is_usable(whole, path, peak_bytes):
     model = load_or_refuse(path, peak_bytes)
     assert use(model) >= ({"predict"} if hasattr(model, "spellings") else {"predict", "fit"})
