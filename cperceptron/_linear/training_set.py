@@ -48,7 +48,7 @@ class TrainingSet:
         self.row_weights = weighting.row_weights(sample_weight, class_weight, classes, codes)
         self.weighted = weighting.weighted_rows(data.n_rows, self.row_weights)
         data.check(by_column=options.scales)
-        if options.scales and data.rows.largest > _LARGEST_SCALED:
+        if not options.is_classic and data.rows.largest > _LARGEST_SCALED:
             raise rows.overflow(data.name)
         self.training = self.judged = self.weighted
         if splitter is not None:

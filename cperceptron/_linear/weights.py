@@ -89,9 +89,13 @@ def _load_running(state: records.State) -> RunningWeights:
     scaler = None if state["scaler"] is None else _load_scaler(state["scaler"], last.shape[1])
     scalars = {name: _counters(group) for name, group in state["scalars"].items()}
     checks.integer("visits", scalars["clock"]["visits"], at_least=0, at_most=2**62)
+    # A share, which rounding may have taken just over 1.
+    checks.number("early_error", scalars["calibration"]["early_error"], below=2)
     weights = _core.kernels.RunningWeights(last, sums, scaler, scalars)
-    if not weights.is_finite():
-        raise ValueError("their average overflows")
+    # `is_finite` trusts the clock to fit the sums, as it does in training.
+    with np.errstate(over="ignore", invalid="ignore"):
+        if not (weights.is_finite() and weights.snapshot(True).measure() < np.inf):
+            raise ValueError("their average overflows")
     return weights
 
 

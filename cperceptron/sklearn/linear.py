@@ -224,7 +224,8 @@ class PerceptronClassifier(Classifier):
             if classes is not None:
                 _check_same_classes(classes, fit.state.classes)
         same_options = isinstance(fit, Stream) and fit.options == _option_values(self)
-        if same_options and sample_weight is None and fit.learn_one(X, y):  # type: ignore[union-attr]
+        quick = same_options and sample_weight is None and not self._sparsified
+        if quick and fit.learn_one(X, y):  # type: ignore[union-attr]
             return self
         return self._change(lambda: self._learn_batch(X, y, classes, sample_weight))
 

@@ -132,7 +132,7 @@ class Classifier:
 
     def weigh(self, X, y, weights, options):
         """Each row's weight, and the numbers of the rows that have any."""
-        if is_scaled(options) and np.abs(X).max() > 1e153:
+        if not is_classic(options) and np.abs(X).max() > 1e153:
             raise OverflowError
         self.plain, self.sparsified = copy.copy(self.plain), False
         if options["multiclass"] == "ovr" and is_classic(options) and self.n_classes > 2:

@@ -453,3 +453,18 @@ def test_any_sequence_of_calls(machine, tmp_path, monkeypatch):
         monkeypatch.setattr(columns, name, 1)
     factory = seeded(lambda: machine(tmp_path / "model.npz"))
     run_state_machine_as_test(factory, settings=examples(150, stateful_step_count=12))
+
+
+def test_one_more_row_makes_sparsified_weights_dense():
+    model = PerceptronClassifier().partial_fit([[1.0]], [0], [0, 1]).sparsify()
+    assert isinstance(model.partial_fit(np.ones((1, 1)), np.array([1])).coef_, np.ndarray)
+
+
+@pytest.mark.parametrize("n_rows", range(1, 9))
+def test_a_row_whose_square_overflows_leaves_an_unscaled_stream_whole(n_rows):
+    """Only some updates refresh the typical length of a row, which would show the overflow."""
+    model = PerceptronClassifier(scale=False, margin=100)
+    model.partial_fit(np.ones((n_rows, 2)) * [1, 0], [0] * n_rows, [0, 1])
+    with pytest.raises(ValueError, match="overflows"):
+        model.partial_fit([[0, 1e160]], [1])
+    assert_same(weights_of(copy.deepcopy(model)), weights_of(model))

@@ -345,6 +345,15 @@ def test_a_file_that_would_swell_is_refused(path, peak_bytes, inflate):
     assert load_or_refuse(path, peak_bytes) is None
 
 
+@pytest.mark.parametrize(("group", "name"), [("clock", "span"), ("calibration", "early_error")])
+def test_a_counter_that_would_give_nan_is_refused(path, peak_bytes, group, name):
+    MODELS["wide stream"]().save(path)
+    _, kind, state = modelfile.read(path)
+    state["training"]["weights"]["scalars"][group][name] = 1e308
+    modelfile.write(path, kind, state)
+    assert load_or_refuse(path, peak_bytes) is None
+
+
 def test_a_large_foreign_file_is_not_read(path, peak_bytes):
     with path.open("wb") as file:
         file.truncate(2**28)
