@@ -12,10 +12,10 @@ from unittest import mock
 
 def main():
     parser = argparse.ArgumentParser("python -m benchmarks", description="See docs/benchmarks.md.")
-    parser.add_argument("suites", nargs="*", default=["speed"], metavar="SUITE", help="default: speed")
+    parser.add_argument("suites", nargs="*", default=["good"], metavar="SUITE", help="default: good")
     parser.add_argument("--data", type=Path, default=Path("data"), metavar="FOLDER", help="the public sets")
     parser.add_argument("--only", default="", metavar="TEXT", help="only rows whose name holds this text")
-    parser.add_argument("--threads", type=positive, metavar="N", help="default: 2, and for speed also 1")
+    parser.add_argument("--threads", type=positive, metavar="N", help="default: 2; good and speed also use 1")
     parser.add_argument("--repeats", type=positive, metavar="N", help="default: as many as time allows")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every figure here")
     args = parser.parse_args()

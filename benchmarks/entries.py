@@ -76,10 +76,11 @@ def perceptron(X, y, epochs, shuffle=True):
     )
 
 
-def classifier(X, y, epochs, shuffle=True):
+def classifier(X, y, epochs, shuffle=True, multiclass="joint"):
+    options = {"max_iter": epochs, "tol": None, "shuffle": shuffle, "multiclass": multiclass, **CLASSIC}
     return Entry(
         "classifier",
-        lambda: PerceptronClassifier(max_iter=epochs, tol=None, shuffle=shuffle, **CLASSIC).fit(X, y),
+        lambda: PerceptronClassifier(**options).fit(X, y),
         lambda model: model.n_iter_,
         weights,
         _rule("mistake", 1.0, 0, shuffle) if isinstance(X, np.ndarray) else None,

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_info
 
 import cperceptron
 
-PEERS = ["numpy", "scipy", "scikit-learn", "mlpack", "numba", "river"]
+PEERS = ["numpy", "scipy", "scikit-learn", "mlpack", "numba", "river", "snapml"]
 
 
 def header(args):

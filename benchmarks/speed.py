@@ -7,7 +7,7 @@ from statistics import geometric_mean, median
 
 from . import entries, harness, peers, report
 from .report import duration, number
-from .workloads import SKLEARN, workloads
+from .workloads import ONE_ROW, SKLEARN, workloads
 
 NEAR_LIMIT = 1.25
 MEAN_TARGET = 10
@@ -73,7 +73,7 @@ def _measure(args, table, workload, threads):
             name=workload.name,
             through=ours.name,
             threads=threads,
-            in_mean=not workload.threads and SKLEARN in speedups,
+            in_mean=not workload.threads and workload.group != ONE_ROW and SKLEARN in speedups,
             epochs=job.epochs,
             seconds=seconds,
             samples={

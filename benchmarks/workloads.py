@@ -15,6 +15,7 @@ from .entries import Entry
 from .synthetic import dense, sparse
 
 SKLEARN, MLPACK, NUMBA, NUMPY, RIVER = "scikit-learn", "mlpack", "Numba", "NumPy class", "river"
+ONE_ROW = "One row"  # These calls mostly measure scikit-learn's overhead, so they stay out of the mean.
 SHAPES = {"1M x 16": (1_000_000, 16), "200k x 100": (200_000, 100), "20k x 2,000": (20_000, 2_000)}
 
 
@@ -126,6 +127,8 @@ def workloads(folder):
         *rows("Dense, many classes", fit(10), {SKLEARN: 20}, {"Fashion-MNIST": fashion, "letter": letter}),
         *rows("Dense, many classes", fit(10, shuffle=False), {MLPACK: 3},
               {"Fashion-MNIST in order": fashion, "letter in order": letter}),
+        *rows("One against the rest", fit(10, partial(entries.classifier, multiclass="ovr")), {SKLEARN: 10},
+              {"Fashion-MNIST": fashion, "letter": letter, "EWT tags": ewt}),
         *rows("Sparse, two classes", fit(10), {SKLEARN: 3}, {"a9a": a9a, "400k hashed": hashed}),
         *rows("Sparse, many classes", fit(10), {SKLEARN: 15},
               {"EWT tags": ewt, "200k hashed, 20 classes": hashed_20, "200k Zipf, 20 classes": words_20}),
@@ -133,8 +136,8 @@ def workloads(folder):
               {"1M x 16": shapes["1M x 16"], "Fashion-MNIST": fashion, "400k hashed": hashed,
                "200k Zipf, 20 classes": words_20}),
         *rows("Small fit", fit(10), {SKLEARN: 20}, {"iris": iris}),
-        *rows("One row", predict_rows, {SKLEARN: 30, RIVER: 2}, {"predict": partial(dense, 1000, 10)}),
-        *rows("One row", fit_rows, {SKLEARN: 30, RIVER: 2}, {"partial_fit": partial(dense, 1000, 10)}),
+        *rows(ONE_ROW, predict_rows, {SKLEARN: 30, RIVER: 2}, {"predict": partial(dense, 1000, 10)}),
+        *rows(ONE_ROW, fit_rows, {SKLEARN: 30, RIVER: 2}, {"partial_fit": partial(dense, 1000, 10)}),
 
         *rows("Many seeds", many_seeds, {NUMPY: 300}, {"experiment 2 x 100": experiment_2}, threads=2),
         *rows("One core", fit(100, *reference), {NUMPY: 150}, {"experiment 2": experiment_2}, threads=1),

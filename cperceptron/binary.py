@@ -12,6 +12,7 @@ from cperceptron._data import labels, rows
 from cperceptron._linear import weights
 from cperceptron._linear.epochs import Epochs
 from cperceptron._support import checks
+from cperceptron._support.wording import counted
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -103,17 +104,14 @@ def bin_perceptron(
     if run.best_errors <= goal:
         return w, b
 
+    passes = counted(run.epochs, "pass", "es")
     if run.ending == kernels.Ending.CYCLE:
-        cause = f"the weights repeat after {_passes(run.epochs)}, so more would change nothing"
+        cause = f"the weights repeat after {passes}, so more would change nothing"
     else:
-        cause = f"the limit of {_passes(run.epochs)} (max_epochs) came first"
+        cause = f"the limit of {passes} (max_epochs) came first"
     fraction = run.best_errors / data.n_rows
     message = f"no pass got the share of errors under k={share}: {cause}. The best left {fraction:.4g} wrong"
     raise ConvergenceError(message, w, b, fraction)
-
-
-def _passes(count: int) -> str:
-    return "1 pass" if count == 1 else f"{count:,} passes"
 
 
 def _default_passes(n_rows: int, n_features: int) -> int:

@@ -73,7 +73,8 @@ class UsedColumns:
         """The rows with slots for columns."""
         if not data.is_sparse:
             data = rows.read(sparse.from_dense(data.matrix), data.name, n_jobs=data.n_jobs)
-        data.check()
+        if not data.is_checked:
+            data.check()
         return data.renumbered(self.slots(sparse.indices(data.matrix), n_slots, data.n_jobs), n_slots)
 
 

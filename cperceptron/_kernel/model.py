@@ -11,7 +11,7 @@ import numpy as np
 from cperceptron._data import arrays, labels, rows
 from cperceptron._kernel import parallel
 from cperceptron._kernel.function import TILE, Kernel
-from cperceptron._linear import calibration
+from cperceptron._linear import calibration, scoring
 from cperceptron._linear.weights import n_vectors
 from cperceptron._support import checks, extras, records, threads
 
@@ -81,7 +81,7 @@ class KernelModel(records.Record):
     def predict(self, X: object, n_jobs: int | None = None) -> NDArray[Any]:
         data = self._read(X, n_jobs)
         codes = np.empty(data.n_rows, np.intp)
-        self._sweep(data, lambda part, scores: codes.__setitem__(part, class_numbers(scores)))
+        self._sweep(data, lambda part, scores: codes.__setitem__(part, scoring.class_numbers(scores)))
         return self.classes[codes]
 
     def decision_function(self, X: object, n_jobs: int | None = None) -> NDArray[np.float64]:
@@ -136,7 +136,3 @@ def score(
 def check_finite(scores: NDArray[np.float64]) -> None:
     if not np.isfinite(scores).all():
         raise ValueError("a score overflows: scale down X, or lower gamma, coef0 or degree")
-
-
-def class_numbers(scores: NDArray[np.float64]) -> NDArray[Any]:
-    return scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(axis=1)

@@ -16,6 +16,7 @@ import numpy as np
 from cperceptron import _core
 from cperceptron._kernel import model, parallel
 from cperceptron._kernel.function import TILE
+from cperceptron._linear import scoring
 from cperceptron._linear.state import TrainingState
 from cperceptron._linear.weights import n_vectors, zeros
 from cperceptron._support import randomness
@@ -61,7 +62,7 @@ class KernelTrainer:
     ) -> None:
         training, shared = examples.training, options.shared()
         self.examples, self.kernel, self.n_rows = examples, kernel, training.count
-        self.is_full = False  # a row needed a slot when none was left, which ends training
+        self.stop_reason: str | None = None  # set when a row needs a slot and none is left
         self._threshold, self._n_jobs = float(options.margin) * unit, options.n_jobs
         self._mean_weight = training.weight / training.count
 
@@ -88,7 +89,7 @@ class KernelTrainer:
         for number, group in enumerate(self._groups):
             self._latest[number] = []
             self._latest[number] = self._take_turn(group, counts)
-            if self.is_full:
+            if self.stop_reason:
                 break
         return [(counts.updates, counts.mistakes, counts.mistaken_weight / (counts.weight or 1))]
 
@@ -109,7 +110,7 @@ class KernelTrainer:
         updates = []
         for number, block in enumerate(group):
             updates.append(self._visit(block, tiles[number], counts))
-            if self.is_full:
+            if self.stop_reason:
                 return []
             if len(group) > 1:
                 add(kernel.terms(X, *updates[-1]), [other for other in tiles if other != number])
@@ -123,7 +124,8 @@ class KernelTrainer:
         rule = labels, steps, self._threshold, block.slots, len(self._slot_rows) - self._n_slots
         visits, places, changes, wrong = self.kernel.visit(block.scores, tile, order, *rule)
         model.check_finite(block.scores)
-        self.is_full = visits < tile.n_rows
+        if visits < tile.n_rows:
+            self.stop_reason = "max_support"
 
         updated = order[places]
         new = updated[block.slots[updated] < 0]
@@ -171,4 +173,4 @@ class KernelTrainer:
         return scores
 
     def _are_wrong(self, terms: list[Terms], rows: NDArray[Any]) -> NDArray[np.bool_]:
-        return model.class_numbers(self._scores(terms, rows)) != self.examples.codes[rows]  # type: ignore[no-any-return]
+        return scoring.class_numbers(self._scores(terms, rows)) != self.examples.codes[rows]  # type: ignore[no-any-return]

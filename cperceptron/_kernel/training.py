@@ -64,10 +64,7 @@ def fit(
         return KernelFit(model, fit.history)
 
     def after_epoch(record: dict[str, Any], fit_so_far: Callable[[], training.Fit]) -> object:
-        return (on_epoch and on_epoch(record, lambda: with_vectors(fit_so_far()))) or trainer.is_full
+        return on_epoch and on_epoch(record, lambda: with_vectors(fit_so_far()))
 
     with parallel.one_blas_thread():
-        result = with_vectors(training.train(trainer, shared, after_epoch, _Impatience))
-    if trainer.is_full:
-        result.history.stop_reason = "max_support"
-    return result
+        return with_vectors(training.train(trainer, shared, on_epoch and after_epoch, _Impatience))

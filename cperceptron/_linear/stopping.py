@@ -58,13 +58,11 @@ class Plateau:
     VISITS_A_COLUMN = 32  # before a check is worth its copy of the weights
     # With fewer rows than this for each column, a fit learns them by heart after so many epochs and visits.
     ROWS_A_COLUMN, MEMORISING_EPOCHS, MEMORISING_VISITS = 16, 8, 16_000
-    UNSCALED_SLOWNESS = 2  # Without scaling there is no quick early pace.
 
     def __init__(self, examples: TrainingSet) -> None:
         n_rows = examples.training.count
         self._examples, self._n_rows = examples, n_rows
-        self._slowness = 1 if examples.options.scales else self.UNSCALED_SLOWNESS
-        self._memorising = self._slowness * max(self.MEMORISING_EPOCHS, self.MEMORISING_VISITS / n_rows)
+        self._memorising = max(self.MEMORISING_EPOCHS, self.MEMORISING_VISITS / n_rows)
         self._before: tuple[float, NDArray[np.intp]] | None = None  # the last check's epochs and predictions
         self._earliest = math.inf
         self.due = 0.5
@@ -82,7 +80,8 @@ class Plateau:
         examples = self._examples
         counts = np.bincount(self._labels, minlength=examples.n_classes)
         visits = _effective_rows(examples.row_weights, self._n_rows) / len(self._labels)
-        rarer, rarest = (self.EVIDENCE / max(n * visits, 1) for n in (counts.sum() - counts.max(), counts.min()))
+        rarer = self.EVIDENCE / max((counts.sum() - counts.max()) * visits, 1)
+        rarest = self.EVIDENCE / max(counts.min() * visits, 1)
         # Rows may go unvisited only if the others are a fair sample, with plenty of every class.
         return float(max(rarer, min(rarest, 1) if examples.options.shuffle else 1))
 

@@ -49,10 +49,12 @@ class LocalTrainer:
         run, plateau = self._epochs.run, self._plateau
         done = run.epochs
         while not (self.stop_reason or run.has_reached(until)):
-            self._epochs.advance(min(until, plateau.due) if plateau else until)
+            goal = min(until, plateau.due) if plateau else until
+            self._epochs.advance(goal)
             if not self.state.weights.is_finite():
                 raise rows.overflow()
-            if plateau and run.has_reached(plateau.due) and plateau.is_reached(self.state):
+            is_due = plateau and goal == plateau.due and run.ending != _core.kernels.Ending.NO_UPDATES
+            if plateau and is_due and plateau.is_reached(self.state):
                 self.stop_reason = "no_progress"
         if run.epochs == 0:
             run.cut_short()

@@ -150,12 +150,11 @@ def _run_epochs(
         patience.observe(shares)
 
         fit_so_far = partial(_calibrated, trainer, state, None, history)
-        if on_epoch is not None and on_epoch(history.record(-1), fit_so_far):
-            history.stop_reason = "callback"
+        called_off = on_epoch is not None and on_epoch(history.record(-1), fit_so_far)
+        if trainer.stop_reason or called_off:
+            history.stop_reason = trainer.stop_reason or "callback"
         elif history.updates[-1] == 0 and not state.weights.is_penalised:
             history.stop_reason = "no_updates"
-        elif trainer.stop_reason:
-            history.stop_reason = trainer.stop_reason
         elif history.n_epochs >= patience.deadline:
             history.stop_reason = "no_progress" if history.n_epochs < options.max_iter else "max_iter"
         else:

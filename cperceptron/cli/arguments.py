@@ -95,7 +95,7 @@ def add_train(parser: argparse.ArgumentParser) -> None:
     option("--eta0", "eta0", "the learning rate", **number)
     option("--margin", "margin", "update unless a row is right by this margin; 0 is classic", **number)
     option("--tol", "tol", "the least progress that counts, 'auto' or 'none'", type=_tolerance, metavar="X")
-    option("--n-iter-no-change", "n_iter_no_change", "stop after so many epochs without progress", **count)
+    option("--n-iter-no-change", "n_iter_no_change", "epochs to wait for progress", type=_wait, metavar="N")
     option("--early-stopping", "early_stopping", "judge progress on rows set aside", action="store_true")
     option("--validation-fraction", "validation_fraction", "the share set aside for that", **number)
     option("--no-scale", "scale", "do not scale the features while training", action="store_false")
@@ -154,6 +154,13 @@ def _share(text: str) -> float:
     except ValueError:
         pass
     raise argparse.ArgumentTypeError(f"expected a share between 0 and 1, such as 0.3, not {text!r}")
+
+
+def _wait(text: str) -> int | str:
+    try:
+        return "auto" if text.lower() == "auto" else int(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected a whole number or 'auto', not {text!r}") from None
 
 
 def _tolerance(text: str) -> float | str | None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
+from cperceptron._support.wording import counted
 from cperceptron.table.encoders import KINDS
 from cperceptron.table.findings import Findings
-from cperceptron.table.messages import counted, listing, quoted
+from cperceptron.table.messages import listing, quoted
 from cperceptron.table.report import row_kind
 
 STOPS = {

@@ -16,12 +16,13 @@ import numpy as np
 
 from cperceptron import load
 from cperceptron._support import checks, modelfile
+from cperceptron._support.wording import counted
 from cperceptron.cli.arguments import naming_options, with_flags
 from cperceptron.cli.explain import print_weights
 from cperceptron.cli.outputs import check_output, writing
 from cperceptron.cli.summary import STOPS, in_two_columns
 from cperceptron.cli.train import check_files
-from cperceptron.table.messages import counted, listing, quoted
+from cperceptron.table.messages import listing, quoted
 from cperceptron.table.read import first_bytes, local_copy
 from cperceptron.table.read.encoding import encoding_of
 from cperceptron.tagging import Tagger, columns, schemes

@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from cperceptron._linear.history import History
+from cperceptron._support.wording import counted
 from cperceptron.perceptron import Perceptron
-from cperceptron.plot.style import COLOURS, add_legend, axes_or_new, colour, counted, marker, percent
+from cperceptron.plot.style import COLOURS, add_legend, axes_or_new, colour, marker, percent
 
 MAX_EPOCHS_WITH_MARKERS = 30
 

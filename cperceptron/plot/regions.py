@@ -9,6 +9,7 @@ from matplotlib.patches import Polygon
 from numpy.typing import NDArray
 
 from cperceptron._data.labels import encode, encode_as, encode_two
+from cperceptron._linear.scoring import class_numbers
 from cperceptron.perceptron import Perceptron
 from cperceptron.plot.geometry import Floats, region, segment
 from cperceptron.plot.points import Points, as_lines, read_features
@@ -113,16 +114,16 @@ def _draw_curved(ax: Axes, xs: Floats, ys: Floats, scores: Floats) -> None:
 
 def _read_model(
     model: Any, X: Any, values: Floats, y: Any
-) -> tuple[Floats | None, NDArray[Any], NDArray[np.int32]]:
+) -> tuple[Floats | None, NDArray[Any], NDArray[np.integer[Any]]]:
     """The model's lines unless it is curved, its classes, and the class it gives each row."""
     if isinstance(model, tuple | list) and len(model) == 2:
         lines = as_lines(model[0], model[1], values.shape[1])
         scores = sum(values[:, [j]] * lines[:, j] for j in range(values.shape[1])) + lines[:, 2]
         if len(lines) == 1:
-            return lines, encode_two(y, len(values))[0], (scores[:, 0] > 0).astype(np.int32)
+            return lines, encode_two(y, len(values))[0], class_numbers(scores)
         if len(classes := encode(y, len(values))[0]) != len(lines):
             raise ValueError(f"w has a row for each of {len(lines)} classes, but y holds {len(classes)}")
-        return lines, classes, scores.argmax(axis=1).astype(np.int32)
+        return lines, classes, class_numbers(scores)
     if isinstance(model, Perceptron):
         w, b, classes = model.w, model.b, model.classes
     elif hasattr(model, "coef_"):

@@ -11,10 +11,11 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from cperceptron._data.labels import encode_as
+from cperceptron._support.wording import counted
 from cperceptron.perceptron import Perceptron
 from cperceptron.plot.geometry import Floats, segment
 from cperceptron.plot.points import Points, as_lines, read_features
-from cperceptron.plot.style import BOUNDARY, HALO, add_legend, axes_or_new, counted
+from cperceptron.plot.style import BOUNDARY, HALO, add_legend, axes_or_new
 
 MAX_NAMED = 10
 MAX_LINES = 60

@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from cperceptron._linear.history import History
+from cperceptron._support.wording import counted
 from cperceptron.plot.curves import accuracy
-from cperceptron.plot.style import PLAIN_TEXT, colour, counted, percent, shortened
+from cperceptron.plot.style import PLAIN_TEXT, colour, percent, shortened
 
 MAX_BARRED_CLASSES = 20
 MAX_NAMED_CLASSES = 30  # on the axes of the matrix

@@ -29,10 +29,6 @@ def axes_or_new(ax: Axes | None) -> Axes:
     return pyplot.subplots(layout="constrained")[1]
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def shortened(text: str, most: int) -> str:
     """A user's text on one line, with its two ends kept, since either may be what tells it from another."""
     text = "".join(c if c.isprintable() else " " for c in text)

@@ -3,7 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from cperceptron.table.messages import counted, quoted
+from cperceptron._support.wording import counted
+from cperceptron.table.messages import quoted
 
 
 @dataclass

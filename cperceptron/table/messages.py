@@ -14,7 +14,3 @@ def quoted(text: str) -> str:
 
 def listing(names: Sequence[str], most: int = 10) -> str:
     return ", ".join(map(quoted, names[:most])) + (f" and {len(names) - most:,} more" * (len(names) > most))
-
-
-def counted(n: int, thing: str) -> str:
-    return f"{n:,} {thing}{'s' * (n != 1)}"

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from cperceptron._linear.history import History
+from cperceptron._support.wording import counted
 from cperceptron.table.encoders import KINDS
 from cperceptron.table.evaluation import Evaluation
 from cperceptron.table.examples import Examples
 from cperceptron.table.findings import Findings
 from cperceptron.table.indexed import IndexPreparation
-from cperceptron.table.messages import counted
 from cperceptron.table.preparation import ColumnPreparation
 
 

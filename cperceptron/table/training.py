@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from cperceptron._kernel.options import KernelOptions
 from cperceptron._linear.history import History
-from cperceptron._linear.options import DEFAULT, Options
+from cperceptron._linear.options import Options
 from cperceptron._linear.training import fit
 from cperceptron.table import report
 from cperceptron.table.categories import Categories
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from cperceptron._linear.training import OnEpoch
 
 FIT_OPTIONS = {*Options._fields, *KernelOptions._fields}
-_TEXT_EPOCHS, _TEXT_VISITS = 5, 2_000_000  # training on text ends once it has had both
 _Names = str | int | Iterable[str | int]
 
 
@@ -140,8 +139,9 @@ def run(
     data, label_type = _read(table, reading, columns, findings)
     kept = slice(None) if data.training is None else data.training
     options = options._replace(class_weight=_by_code(options.class_weight, data.classes))
-    if data.preparation.has_words:
-        options = _for_words(options, len(data.y[kept]))
+    if data.preparation.has_words and options.scale == "auto":
+        # Scaling would give each word the weight of a whole column, and a text would drown the other columns.
+        options = options._replace(scale=False)
     with progress or nullcontext() as on_epoch:
         X = data.X if data.training is None else data.X[kept]
         linear, history = _fit(X, data.y[kept], options, on_epoch)
@@ -165,16 +165,6 @@ def _fit(X: Any, y: Any, options: Options | KernelOptions, on_epoch: OnEpoch | N
     from cperceptron._kernel import training  # only now, so that the command starts sooner
 
     return training.fit(X, y, options, on_epoch=on_epoch)
-
-
-def _for_words(options: Options | KernelOptions, n_rows: int) -> Options | KernelOptions:
-    """Adapts the options that were left at their defaults."""
-    # Scaling would give each word the weight of a whole column, and a text would drown the other columns.
-    scale = False if options.scale == "auto" else options.scale
-    # Training errors keep falling as rare words are memorised, long after new rows have stopped gaining.
-    is_default = (options.max_iter, options.tol) == (DEFAULT.max_iter, DEFAULT.tol)
-    enough = min(max(_TEXT_EPOCHS, _TEXT_VISITS // n_rows), options.max_iter)
-    return options._replace(scale=scale, max_iter=enough if is_default else options.max_iter)
 
 
 def _read(

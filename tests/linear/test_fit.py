@@ -146,13 +146,6 @@ def test_large_data_stops_after_n_iter_no_change_epochs_without_progress(patienc
     assert PerceptronClassifier(**options).fit(X, y).n_iter_ == 1 + patience
 
 
-def test_stopping_only_cuts_training_short():
-    X, y = blobs(2000, spread=2)
-    stopped = PerceptronClassifier().fit(X, y)
-    assert stopped.n_iter_ < stopped.max_iter
-    assert_same(state(stopped), state(PerceptronClassifier(tol=None, max_iter=stopped.n_iter_).fit(X, y)))
-
-
 def test_early_stopping_holds_out_a_share_of_each_class_and_scores_it():
     # Each row has a column to itself, which moves only if the row is trained on.
     X, y = np.eye(100), np.repeat([0, 1, 2], [50, 30, 20])

@@ -6,10 +6,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from cperceptron._support.wording import counted
 from cperceptron.table.categories import FEW_VALUES, UNSEEN, Categories, value_counts
 from cperceptron.table.column import MISSING, Column
 from cperceptron.table.encoders.base import Features, LeftOut, TrainingColumn
-from cperceptron.table.messages import counted, listing
+from cperceptron.table.messages import listing
 
 MAX_INDICATORS = 10_000  # for one column; its commonest values get them
 MIN_ROWS = 3  # among more than a few values, a rarer one would only be memorised

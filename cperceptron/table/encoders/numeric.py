@@ -12,11 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from cperceptron._support.wording import counted
 from cperceptron.table import arrow, units
 from cperceptron.table.categories import FEW_VALUES
 from cperceptron.table.column import PADDING, Column, NotANumberError
 from cperceptron.table.encoders.base import Features, LeftOut, TrainingColumn
-from cperceptron.table.messages import counted, quoted
+from cperceptron.table.messages import quoted
 
 _BLOCK = 2**17  # rows summed at once; fixed, so that the sums do not depend on how a file was read
 _IDENTIFIER_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|row[ _.]?(names?|number)?|unnamed: 0)|.*[a-z]I[dD]|")

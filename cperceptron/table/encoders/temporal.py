@@ -9,12 +9,13 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cperceptron._support.wording import counted
 from cperceptron.table import arrow, times
 from cperceptron.table.categories import FEW_VALUES
 from cperceptron.table.column import MISSING_NUMBER, Column
 from cperceptron.table.encoders.base import Features, LeftOut, TrainingColumn
 from cperceptron.table.encoders.numeric import Numeric, standardise
-from cperceptron.table.messages import counted, listing
+from cperceptron.table.messages import listing
 from cperceptron.table.times import DAY, HOUR, Seconds
 
 
