@@ -63,8 +63,8 @@ def learnt(fit, X):
     return digest(model.coef, model.intercept, history, model.decision_function(X), model.predict(X))
 
 
-def classifier(n_features, n_classes, ties=False, weighted=False, store=np.asarray, **options):
-    X, y = table(300, n_features, n_classes, ties)
+def classifier(n_features, n_classes, ties=False, weighted=False, store=np.asarray, n_rows=300, **options):
+    X, y = table(n_rows, n_features, n_classes, ties)
     weights = integers(len(y), "weights") % 7 / 3 if weighted else None
     X = store(X)
     return learnt(training.fit(X, y, RULE._replace(**options), weights), X)
@@ -95,6 +95,7 @@ FITS = {
     "one against the rest": partial(classifier, 70, 19, multiclass="ovr", keep="best", shuffle=False),
     "weighted": partial(classifier, 21, 9, weighted=True, class_weight="balanced", fit_intercept=False),
     "early stopping": partial(classifier, 21, 3, early_stopping=True, validation_fraction=0.2),
+    "default stop": partial(classifier, 21, 3, weighted=True, n_rows=9000, tol="auto", max_iter=100),
     "row by row": row_by_row,
 }
 DIGESTS = {
@@ -102,17 +103,18 @@ DIGESTS = {
     "textbook, narrow": "8333a2323ae1a674",
     "textbook, wide": "b18aa915d62c2b56",
     "textbook, ties": "605a611db4882c35",
-    "two classes": "f56847da5bab98ea",
-    "two classes, float32": "b74d3f0633459d8b",
+    "two classes": "720831a245d62a5c",
+    "two classes, float32": "1188952cb0683644",
     "joint, narrow": "25a2cba3538fd289",
-    "joint, wide": "946f38e18314c4f5",
+    "joint, wide": "504893c7f27a2b94",
     "joint, ties": "2c239de81d6e24d3",
     "classic, averaged": "212d06727972ca9e",
     "classic, joint": "f1fa9617cdb2e69b",
     "unscaled margin": "e819326797000f39",
-    "one against the rest": "3a62be6ac8f85ea7",
-    "weighted": "c47a33d51bceb0f7",
-    "early stopping": "8d0f723260de9102",
+    "one against the rest": "d896db0f31c95a33",
+    "weighted": "b8c8e241b1e4612f",
+    "early stopping": "69b2ea1d7645af45",
+    "default stop": "1ffb3ef7f0eee930",
     "row by row": "a8add34720871a89",
 }
 

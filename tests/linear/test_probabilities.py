@@ -70,15 +70,16 @@ def texts(n_rows=6000, width=20_000):
     return X, scores + rng.logistic(size=n_rows) > np.median(scores)
 
 
-@pytest.mark.parametrize("way", ["fit", "warm start", "one pass", "twenty passes"])
+@pytest.mark.parametrize("way", ["fit", "long fit", "warm start", "one pass", "twenty passes"])
 def test_separable_text_does_not_make_them_overconfident(way):
     X, y = texts()
     if "pass" in way:
         model = streamed(X[:3000], y[:3000], 1 if way == "one pass" else 20)
     else:
-        model = PerceptronClassifier(warm_start=True).fit(X[:3000], y[:3000])
+        model = PerceptronClassifier(warm_start=True, tol=0.003 if way == "long fit" else "auto")
+        model.fit(X[:3000], y[:3000])
         model = model.fit(X[:3000], y[:3000]) if way == "warm start" else model
-    assert way == "one pass" or model.score(X[:3000], y[:3000]) > 0.98
+    assert way in ("fit", "one pass") or model.score(X[:3000], y[:3000]) > 0.98
     assert abs(model.predict_proba(X[3000:]).max(axis=1).mean() - model.score(X[3000:], y[3000:])) < 0.07
 
 

@@ -42,7 +42,7 @@ def test_shared_parameters_have_scikit_learns_defaults():
     ours, theirs = PerceptronClassifier().get_params(), linear_model.Perceptron().get_params()
     names = (
         "eta0 max_iter shuffle random_state fit_intercept class_weight early_stopping "
-        "validation_fraction n_iter_no_change warm_start n_jobs verbose"
+        "validation_fraction warm_start n_jobs verbose"
     )
     for name in names.split():
         assert ours[name] == theirs[name], name

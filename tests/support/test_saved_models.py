@@ -199,7 +199,9 @@ def test_a_classifier_of_format_1(name, round_trip):
     else:
         stored = load(STORED / name)
     for model in stored, round_trip(stored):
-        assert model.get_params() == PerceptronClassifier(**RULE, scale=False).get_params()
+        assert (
+            model.get_params() == PerceptronClassifier(**RULE, scale=False, n_iter_no_change=5).get_params()
+        )
         assert model.feature_names_in_.tolist() == ["sweet", "sour"]
         assert_same(weights_of(model), WEIGHTS_OF_FORMAT_1)
         assert [epoch["updates"] for epoch in model.history_] == [5, 7, 7]

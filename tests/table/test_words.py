@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from cperceptron.table import train, training
+from cperceptron.table import train
 from cperceptron.table.encoders import words
 from cperceptron.table.examples import ExampleOptions, prepare
 from cperceptron.table.findings import Findings
@@ -128,11 +128,11 @@ def test_an_irrelevant_text_does_not_drown_the_other_columns():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_a_large_table_of_text_gets_few_epochs_unless_more_are_asked_for(monkeypatch):
-    monkeypatch.setattr(training, "_TEXT_VISITS", 100)
-    table = {"t": sentences(40) * 2, "y": [0] * 40 + [1] * 40}
-    assert train(table).report["epochs"] == 5
-    assert train(table, max_iter=8).report["epochs"] == 8
+def test_a_table_of_text_stops_before_it_is_memorised_unless_asked_to_go_on():
+    rng = np.random.default_rng(0)
+    texts = [" ".join(f"w{word}" for word in row) for row in rng.integers(2000, size=(3000, 8))]
+    table = {"t": texts, "y": rng.integers(2, size=3000)}
+    assert train(table).report["epochs"] <= 8 < train(table, max_iter=12, tol=None).report["epochs"]
 
 
 @pytest.mark.parametrize("entry", ["pairs", "idf", "words"])
