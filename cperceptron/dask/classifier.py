@@ -43,7 +43,7 @@ class DaskPerceptronClassifier(PerceptronClassifier):
     multiclass, keep, random_state, fit_intercept, class_weight, warm_start
         As for `PerceptronClassifier`.
     max_iter, n_iter_no_change, verbose, callback
-        Likewise, but they count rounds.
+        Likewise, but they count rounds, and `n_iter_no_change="auto"` always waits for 5.
     shuffle, early_stopping, validation_fraction
         Likewise, within each partition.
     n_jobs : int or None, default=None
