@@ -4,13 +4,13 @@
 # twice as fast when only the last weights are (a CUSUM test). So the average must be clearly worse.
 
 cdef enum:
-    YOUNGEST_TESTED = 256  # visits in the average
+    YOUNGEST_TESTED = 256  # visits in the average, at the weight that a visit has now
     BEHIND = 32  # the evidence of one row; each test also takes away 1
     ENOUGH_EVIDENCE = 16 * BEHIND
 
 
-cdef inline bint is_tested(const Clock* clock) noexcept nogil:
-    return clock.visits & (3 if clock.evidence else 31) == 0 and clock.total >= YOUNGEST_TESTED
+cdef inline bint is_tested(const Clock* clock, double visit_weight) noexcept nogil:
+    return clock.visits & (3 if clock.evidence else 31) == 0 and clock.total >= YOUNGEST_TESTED * visit_weight
 
 
 cdef inline void add_kept_scores(

@@ -24,7 +24,6 @@ cdef class Run:
     cdef BitSource* bits
     cdef Py_ssize_t unshuffled  # the highest position that this epoch's shuffle has not yet fixed
     cdef Py_ssize_t position, logged
-    cdef double until  # the epochs after which this call pauses, which need not be whole
     cdef bint busy  # with work on an epoch that has ended
     cdef Counts log[LOGGED]
 
@@ -68,15 +67,14 @@ cdef class Run:
 
     def has_reached(self, double epochs):
         """Whether the run has ended, or done all that belongs to so many epochs."""
-        self.until = epochs
-        return self.reached()
+        return self.reached(epochs)
 
-    cdef inline Py_ssize_t pause(self) noexcept nogil:
+    cdef inline Py_ssize_t pause(self, double until) noexcept nogil:
         """The position in this epoch up to which it may train."""
-        return <Py_ssize_t>ceil(max(min(self.until - self.epochs, 1), 0) * self.cursor.count)
+        return <Py_ssize_t>ceil(max(min(until - self.epochs, 1), 0) * self.cursor.count)
 
-    cdef inline bint reached(self) noexcept nogil:
-        return not self.busy and (self.ending != RUNNING or self.position >= self.pause())
+    cdef inline bint reached(self, double until) noexcept nogil:
+        return not self.busy and (self.ending != RUNNING or self.position >= self.pause(until))
 
     def cut_short(self):
         """End the first epoch where it has paused. Only a rule with a scaler knows the visits' weight."""
@@ -86,32 +84,31 @@ cdef class Run:
 
     def advance(self, double until):
         """Go on for one time slice, but not past `until` epochs. Returns a fault."""
-        self.until = until
         try:
             if self.bits:
                 with self.generator.lock:
-                    return self.work_a_slice()
-            return self.work_a_slice()
+                    return self.work_a_slice(until)
+            return self.work_a_slice(until)
         finally:
             finish(&self.training, self.weights)
             self.empty_logs()
 
-    cdef int work_a_slice(self) except -1:
+    cdef int work_a_slice(self, double until) except -1:
         cdef double started = now()
         cdef Py_ssize_t rows_done = 0
         cdef int fault = NO_FAULT
         with nogil:
-            while not (fault or self.reached() or self.logs_are_full()):
+            while not (fault or self.reached(until) or self.logs_are_full()):
                 if rows_done >= self.cursor.step:
                     rows_done = 0
                     if slice_is_over(started):
                         break
                 rows_done += self.cursor.count  # or a span, if that is less
-                fault = self.step()
+                fault = self.step(until)
         PyErr_CheckSignals()  # Now, or the garbage collector might run the handler, and drop its exception.
         return fault
 
-    cdef int step(self) except -1 nogil:
+    cdef int step(self, double until) except -1 nogil:
         """Shuffle or train one span."""
         cdef Py_ssize_t high = self.unshuffled
         cdef Training* t = &self.training
@@ -119,7 +116,7 @@ cdef class Run:
             self.unshuffled = max(high - SPAN_WORK // ROW_WORK, 0)
             shuffle_down(<uint32_t*>self.cursor.span.order, high, self.unshuffled, self.bits)
             return NO_FAULT
-        self.cursor.move(self.position, self.pause())
+        self.cursor.move(self.position, self.pause(until))
         cdef double before = t.counts.updates
         cdef Fault fault = work(t, &self.cursor.span)
         t.update_rate = (t.counts.updates - before) / (self.cursor.span.stop - self.position)

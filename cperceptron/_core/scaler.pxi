@@ -352,8 +352,8 @@ cdef class Scaler:
         # What lists a row has twice the room, in case the row repeats a column.
         s.moved_inverses, s.centred_at = s.moves + 2 * room, s.moves + 4 * room
         s.places = <int32_t*>(s.centred_at + 2 * room)
-        s.ranks, s.centred, s.row_ranks = s.places + room, s.places + 2 * room, s.places + 3 * room
-        s.moved, s.unusual = s.places + 4 * room, <uint32_t*>(s.places + 6 * room)
+        s.ranks, s.centred, s.unusual = s.places + room, s.places + 2 * room, <uint32_t*>(s.places + 3 * room)
+        s.moved, s.row_ranks = s.places + 4 * room, s.places + 6 * room
         s.columns = <Column*>(s.places + 8 * room)
         s.features, s.scales, s.intercept = features, scales, intercept
         s.sampling = Sampling(

@@ -27,9 +27,9 @@ cdef class PocketRun(Run):
     cdef void start_counting(self, double cap) noexcept nogil:
         self.counter.errors, self.counter.cap, self.counting.span.stop, self.busy = 0, cap, 0, True
 
-    cdef int step(self) except -1 nogil:
+    cdef int step(self, double until) except -1 nogil:
         if not self.busy:
-            return Run.step(self)
+            return Run.step(self, until)
         self.counting.move(self.counting.span.stop, self.counting.count)
         cdef Fault fault = work(&self.counter, &self.counting.span)
         if self.counting.span.stop == self.counting.count or self.counter.errors >= self.counter.cap:

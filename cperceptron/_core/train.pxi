@@ -32,12 +32,16 @@ cdef inline size_t look_ahead(
     return <size_t>row.values
 
 
+cdef inline double visit_weight(const Training* t) noexcept nogil:
+    return t.rule.extras.scaler.sampling.visit_weight if t.rule.extras.scaler else 1
+
+
 cdef inline bint test_kept_weights(
     Training* t, Row row, int32_t label, double weight, bint* wrong
 ) noexcept nogil:
     """Before some visits, try the weights that would predict. Returns whether that bears on drift."""
     cdef int64_t visits = t.weights.clock.visits
-    cdef bint tested = t.rule.extras.forgets and is_tested(&t.weights.clock)
+    cdef bint tested = t.rule.extras.forgets and is_tested(&t.weights.clock, visit_weight(t))
     cdef bint due = visits & (calibration_period(visits) - 1) == 0 or t.calibration.slope == 0
     cdef bint calibrates = t.rule.extras.stream_width and due
     cdef Py_ssize_t classes = t.weights.last.classes
@@ -86,7 +90,7 @@ cdef inline Fault train_rows(
     cdef Py_ssize_t typical = span.X.stored // span.X.count  # values in a row
     cdef Py_ssize_t distance = 1 + IN_FLIGHT // ((typical + 1) * span.X.value_size)
     cdef size_t ahead
-    cdef double weight, share
+    cdef double weight
     cdef double scores[2]
     cdef const Vectors* both[2]
     cdef bint reordered = layout == BY_CLASS or layout == ONE_VECTOR and is_reordered(kind, span.X.features)
@@ -151,8 +155,7 @@ cdef inline Fault train_rows(
             weigh_evidence(&t.weights, average_wrong, visit.mistake)
         t.weights.clock.visits += 1
         if t.rule.extras.averages:
-            share = t.rule.extras.scaler.sampling.visit_weight if t.rule.extras.scaler else 1
-            count_visit(&t.weights, share, t.rule.extras.penalised)
+            count_visit(&t.weights, visit_weight(&t), t.rule.extras.penalised)
         if visit.update:
             t.counts.updates += 1
             t.counts.mistakes += visit.mistake

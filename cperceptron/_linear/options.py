@@ -54,9 +54,10 @@ class Options(NamedTuple):
 
     @property
     def judges_average(self) -> bool:
-        """Whether stopping is left to us, and the weights that predict improve steadily enough to judge."""
+        """Whether stopping is left to us, under a rule whose pace of learning `Plateau` knows."""
         is_auto = self.tol == self.n_iter_no_change == "auto" and not self.early_stopping
-        return is_auto and self.averages and not self.is_classic
+        is_usual = self.multiclass == "joint" and self.penalty is None and not self.is_classic
+        return is_auto and is_usual and self.averages and self.shuffle  # Sorted rows make accuracy swing.
 
     @property
     def strengths(self) -> tuple[float, float]:

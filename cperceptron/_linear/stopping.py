@@ -12,7 +12,6 @@ from cperceptron._linear import scoring
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from cperceptron._core.kernels import Weights
     from cperceptron._linear.state import TrainingState
     from cperceptron._linear.training_set import TrainingSet
 
@@ -53,62 +52,68 @@ class Plateau:
     """
 
     TOL = 0.003  # the share of the rows that twice the visits must put right
+    RANKING_TOL = 0.03  # the share of the scores that may still cross their median
     FEWEST_ROWS, MOST_ROWS = 2048, 8192  # in the sample
-    EVIDENCE = 4096  # visits to the rarer classes, before a flat error rate means anything
+    FEWEST_VISITS, VISITS_A_CLASS = 25_000, 4096  # before it ends a fit, and before accuracy is evidence
     VISITS_A_COLUMN = 32  # before a check is worth its copy of the weights
-    # With fewer rows than this for each column, a fit learns them by heart after so many epochs and visits.
-    ROWS_A_COLUMN, MEMORISING_EPOCHS, MEMORISING_VISITS = 16, 8, 16_000
+    # Rows are learned by heart after so many epochs, or later in proportion if a sparse column has more rows.
+    MEMORISING_EPOCHS, ROWS_A_COLUMN = 8, 16
 
     def __init__(self, examples: TrainingSet) -> None:
         n_rows = examples.training.count
         self._examples, self._n_rows = examples, n_rows
-        self._memorising = max(self.MEMORISING_EPOCHS, self.MEMORISING_VISITS / n_rows)
-        self._before: tuple[float, NDArray[np.intp]] | None = None  # the last check's epochs and predictions
-        self._earliest = math.inf
+        effective_rows = _effective_rows(examples.row_weights, n_rows)
+        self._memorising = max(self.MEMORISING_EPOCHS * n_rows, self.FEWEST_VISITS) / effective_rows
+        self._before: tuple[float, NDArray[np.float64]] | None = None  # the last check's epochs and scores
+        self._earliest = math.inf  # the epochs from which the sample is evidence
         self.due = 0.5
         """The epochs after which it next wants to see the state."""
         if n_rows >= self.FEWEST_ROWS:
             self._sample = examples.sampled_rows(min(max(n_rows // 8, self.FEWEST_ROWS), self.MOST_ROWS))
             self._labels = examples.codes[self._sample]
-            self._earliest = self._enough_evidence()
+            rarest = np.bincount(self._labels, minlength=examples.n_classes).min() / len(self._labels)
+            visits = max(self.VISITS_A_CLASS / rarest, self.FEWEST_VISITS) if rarest else math.inf
+            self._earliest = visits / effective_rows
             self.due = min(2.0 ** math.floor(math.log2(8 * len(self._sample) / n_rows)), 0.5)
         while _next_check(self.due) < min(self._earliest, self._memorising):
             self.due = _next_check(self.due)
-
-    def _enough_evidence(self) -> float:
-        """The epochs after which the rarer classes have had enough visits."""
-        examples = self._examples
-        counts = np.bincount(self._labels, minlength=examples.n_classes)
-        visits = _effective_rows(examples.row_weights, self._n_rows) / len(self._labels)
-        rarer = self.EVIDENCE / max((counts.sum() - counts.max()) * visits, 1)
-        rarest = self.EVIDENCE / max(counts.min() * visits, 1)
-        # Rows may go unvisited only if the others are a fair sample, with plenty of every class.
-        return float(max(rarer, min(rarest, 1) if examples.options.shuffle else 1))
 
     def is_reached(self, state: TrainingState) -> bool:
         """Call it when a check is due."""
         epochs, self.due = self.due, _next_check(self.due)
         scaler = state.weights.scaler
-        n_columns = len(scaler.columns) if scaler else 0  # only those of its sample
+        assert scaler is not None
+        n_columns = len(scaler.columns)  # only those of its sample
         if epochs >= self._memorising:
-            enough = self._n_rows * self._memorising / (epochs * self.ROWS_A_COLUMN)
+            n_dense = np.count_nonzero(scaler.moments()[0] > 0.25)
+            enough = n_dense + self._n_rows * self._memorising / (epochs * self.ROWS_A_COLUMN)
             if n_columns >= enough or np.count_nonzero(state.weights.last.w.any(axis=0)) >= enough:
                 return True
         if self.due < self._earliest or epochs * self._n_rows < self.VISITS_A_COLUMN * n_columns:
             return False
-        return self._is_flat(state.model().weights, epochs, n_columns)
-
-    def _is_flat(self, weights: Weights, epochs: float, n_columns: int) -> bool:
-        now = scoring.class_numbers(self._examples.scores(weights, self._sample))
-        before, self._before = self._before, (epochs, now)
-        if before is None:
+        scores = self._examples.scores(state.model().weights, self._sample)
+        before, self._before = self._before, (epochs, scores)
+        if before is None or not self._has_flat_accuracy(*before, epochs, scores, n_columns):
             return False
-        earlier, then = before
+        # Where one class is nearly always predicted, the scores can improve while accuracy stands still.
+        crossed = _is_above_median(before[1]) != _is_above_median(scores)
+        return bool(np.count_nonzero(crossed) < self.RANKING_TOL * crossed.size)
+
+    def _has_flat_accuracy(
+        self,
+        earlier: float,
+        before: NDArray[np.float64],
+        epochs: float,
+        scores: NDArray[np.float64],
+        n_columns: int,
+    ) -> bool:
+        then, now = scoring.class_numbers(before), scoring.class_numbers(scores)
         if epochs < 1:  # To leave rows unvisited, it must not just have stopped gaining, but changing.
-            return self._share(now != then) < self.TOL
+            minority = 1 - np.bincount(now).max() / len(now)
+            return bool(self._share(now != then) < self.TOL * min(4 * minority, 1))
         gain = self._share(then != self._labels) - self._share(now != self._labels)
         # With each repeat of the rows, and the more weights there are for them, more of a gain is memorised.
-        repeats = (epochs - 1) * n_columns * weights.shape[0] / self._n_rows
+        repeats = (epochs - 1) * n_columns * scores.shape[1] / self._n_rows
         return gain < self.TOL * min(1 + 5 * repeats, 3) * (epochs / earlier - 1)
 
     def _share(self, chosen: NDArray[np.bool_]) -> float:
@@ -116,6 +121,11 @@ class Plateau:
             return np.count_nonzero(chosen) / len(chosen)
         weights = self._examples.row_weights[self._sample]
         return math.fsum(weights[chosen].tolist()) / math.fsum(weights.tolist())
+
+
+def _is_above_median(scores: NDArray[np.float64]) -> NDArray[np.bool_]:
+    by_vector, middle = np.ascontiguousarray(scores.T), len(scores) // 2
+    return by_vector > np.partition(by_vector, middle)[:, middle, None]
 
 
 def _next_check(epochs: float) -> float:

@@ -53,8 +53,8 @@ class LocalTrainer:
             self._epochs.advance(goal)
             if not self.state.weights.is_finite():
                 raise rows.overflow()
-            is_due = plateau and goal == plateau.due and run.ending != _core.kernels.Ending.NO_UPDATES
-            if plateau and is_due and plateau.is_reached(self.state):
+            has_settled = run.ending == _core.kernels.Ending.NO_UPDATES
+            if plateau and goal == plateau.due and not has_settled and plateau.is_reached(self.state):
                 self.stop_reason = "no_progress"
         if run.epochs == 0:
             run.cut_short()

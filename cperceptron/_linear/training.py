@@ -47,7 +47,7 @@ class Trainer(Protocol):
     stop_reason: str | None  # once it has its own reason not to go on
 
     def advance(self, until: int) -> list[Epoch]:
-        """Train at least one epoch, and up to number `until` at most."""
+        """Train up to epoch number `until` at most. Returns at least one epoch, which may be cut short."""
 
     def error_share(self, weights: Weights) -> float: ...
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from cperceptron._linear.options import Options
     from cperceptron._linear.state import TrainingState
 
-_LARGEST_SCALED = 1e153  # so that a variance is finite
+_LARGEST_SQUARED = 1e153  # so that a variance is finite
 
 
 class TrainingSet:
@@ -48,7 +48,7 @@ class TrainingSet:
         self.row_weights = weighting.row_weights(sample_weight, class_weight, classes, codes)
         self.weighted = weighting.weighted_rows(data.n_rows, self.row_weights)
         data.check(by_column=options.scales)
-        if not options.is_classic and data.rows.largest > _LARGEST_SCALED:
+        if not options.is_classic and data.rows.largest > _LARGEST_SQUARED:
             raise rows.overflow(data.name)
         self.training = self.judged = self.weighted
         if splitter is not None:

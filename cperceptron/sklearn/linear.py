@@ -76,8 +76,8 @@ class PerceptronClassifier(Classifier):
     validation_fraction : float, default=0.1
         The share of each class that `early_stopping` holds out.
     n_iter_no_change : "auto" or int, default="auto"
-        The epochs to wait for progress. "auto" is 5. While this and `tol` are both "auto", `fit` also ends
-        as soon as the average has stopped improving, which on large data may be within the first epoch.
+        The epochs to wait for progress. "auto" is 5. While this and `tol` are both "auto", a `fit` from zero
+        under the default rule also ends once its average has stopped improving, or is memorising noise.
     warm_start : bool, default=False
         Whether `fit` goes on from the weights, the average and the shuffle of the call before.
     n_jobs : int or None, default=None
@@ -103,7 +103,7 @@ class PerceptronClassifier(Classifier):
     converged_ : bool
         Whether `fit` returned weights that get every training row right.
     n_iter_ : int
-        The epochs of the last call.
+        The epochs of the last call. On very many rows, the only one may have been cut short.
     t_ : float
         One more than the row visits since the last `fit` began, as in scikit-learn.
     n_features_in_ : int

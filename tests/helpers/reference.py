@@ -152,7 +152,8 @@ class Classifier:
             )
         threshold = self.margin * self.rate * self.row_weight * scaler.unit * self.growth if scaler else 0
         signs, mistake = judge([self.score(vector, x) for vector in self.last], label, threshold, self.joint)
-        tested = forgets and self.visits % (4 if self.evidence else 32) == 0 and self.total >= 256
+        is_old = self.total >= 256 * (scaler.visit_weight if scaler else 1)
+        tested = forgets and is_old and self.visits % (4 if self.evidence else 32) == 0
         if tested:
             wrong = self.average_is_wrong(x, label)
             change = 32 * (wrong and not mistake) - 64 * (mistake and not wrong) - 1

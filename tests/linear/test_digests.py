@@ -114,7 +114,7 @@ DIGESTS = {
     "one against the rest": "d896db0f31c95a33",
     "weighted": "b8c8e241b1e4612f",
     "early stopping": "69b2ea1d7645af45",
-    "default stop": "1ffb3ef7f0eee930",
+    "default stop": "abc3039f64585529",
     "row by row": "a8add34720871a89",
 }
 

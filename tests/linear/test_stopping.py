@@ -1,5 +1,7 @@
 """When a default fit ends, and that only the defaults end it so soon."""
 
+import copy
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -68,7 +70,10 @@ def test_stopping_only_cuts_training_short(data):
 
 @pytest.mark.parametrize(
     "options",
-    [{"tol": 0.003}, {"n_iter_no_change": 5}, {"early_stopping": True}, {"keep": "last"}, {"margin": 0}],
+    [
+        *({"tol": 0.003}, {"n_iter_no_change": 5}, {"early_stopping": True}, {"keep": "last"}),
+        *({"margin": 0}, {"shuffle": False}, {"penalty": "l1"}, {"multiclass": "ovr"}),
+    ],
     ids=str,
 )
 def test_other_settings_wait_for_five_whole_epochs(options):
@@ -82,14 +87,10 @@ def test_a_warm_start_waits_too():
     assert PerceptronClassifier(warm_start=True).fit(X, y).fit(X, y).n_iter_ > 5
 
 
-def test_unshuffled_rows_are_all_visited(tall):
-    assert PerceptronClassifier(shuffle=False).fit(*tall).t_ > len(tall[1])
-
-
-def test_no_row_is_skipped_if_a_class_is_rare(tall):
+def test_one_rare_class_among_common_ones_gets_its_epochs(tall):
     X, y = tall
     with_third = np.where(np.arange(len(y)) % 1000 == 1, 2, y)
-    assert PerceptronClassifier().fit(X, with_third).t_ > len(y)
+    assert PerceptronClassifier().fit(X[:50_000], with_third[:50_000]).n_iter_ > 5
 
 
 def test_no_row_is_skipped_if_a_few_carry_the_weight(tall):
@@ -102,9 +103,34 @@ def test_a_flat_error_rate_does_not_end_training_on_a_rare_class():
     assert PerceptronClassifier().fit(*noisy(50_000, positives=0.002, flipped=0)).n_iter_ > 5
 
 
+def test_scores_may_improve_while_one_class_is_always_predicted():
+    rng = np.random.default_rng(0)
+    columns = rng.integers(1000, size=(500_000, 3)) + np.array([0, 1000, 2000])
+    X = sp.csr_array((np.ones(columns.size), columns.ravel(), np.arange(0, columns.size + 1, 3)))
+    y = X @ rng.standard_normal(3000) / 2 - 3.5 + rng.logistic(size=len(columns)) > 0
+    model = PerceptronClassifier().fit(X, y)
+    assert model.predict(X).mean() < 0.001 and model.n_iter_ > 1
+
+
+def test_light_rows_get_more_epochs_before_they_count_as_memorised():
+    X, y = words(4000, 0.2)
+    weights = np.random.default_rng(0).lognormal(size=len(y))
+    assert PerceptronClassifier().fit(X, y).n_iter_ == 8 < PerceptronClassifier().fit(X, y, weights).n_iter_
+
+
 def test_it_ends_before_it_has_memorised_noise():
     X, y = words(12_000, 0.2)
     training, test = (X[:4000], y[:4000]), (X[4000:], y[4000:])
     stopped, patient = (PerceptronClassifier(tol=tol).fit(*training) for tol in ("auto", 0.003))
     assert stopped.n_iter_ <= 8 < patient.n_iter_
     assert stopped.score(*test) > patient.score(*test) + 0.01
+
+
+def test_a_short_stream_of_words_follows_a_change():
+    """Its visits weigh little in the average for a long time, which must not delay the test for drift."""
+    X, y = words(5000, 0)
+    model = PerceptronClassifier().partial_fit(X[:1500], y[:1500], [False, True])
+    lagging = copy.deepcopy(model).set_params(keep="average")
+    for stream in model, lagging:
+        stream.partial_fit(X[1500:2500], ~y[1500:2500])
+    assert model.score(X[2500:], ~y[2500:]) > lagging.score(X[2500:], ~y[2500:]) + 0.1

@@ -131,8 +131,8 @@ def test_an_irrelevant_text_does_not_drown_the_other_columns():
 def test_a_table_of_text_stops_before_it_is_memorised_unless_asked_to_go_on():
     rng = np.random.default_rng(0)
     vocabulary = ["".join(letters) for letters in rng.choice(list("abcdefgh"), (1000, 5))]
-    texts = [" ".join(row) for row in rng.choice(vocabulary, (3000, 8))]
-    table = {"t": texts, "y": rng.integers(2, size=3000)}
+    texts = [" ".join(row) for row in rng.choice(vocabulary, (4000, 8))]
+    table = {"t": texts, "y": rng.integers(2, size=4000)}
     assert train(table).report["epochs"] <= 8 < train(table, max_iter=12, tol=None).report["epochs"]
 
 
