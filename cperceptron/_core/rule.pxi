@@ -128,6 +128,16 @@ cdef inline void tighten_slack(Training* t) noexcept nogil:
         t.weights.last.peak = measure(t.weights.last.b, t.weights.last.size)
 
 
+cdef inline void prefetch_sums(const Training* t, Py_ssize_t c, Row row) noexcept nogil:
+    """Scoring has not cached the average's sums. Asked for now, they arrive while the update is aimed."""
+    cdef const Vectors* sums = &t.weights.sums
+    cdef Py_ssize_t k
+    if Row not in DenseRow:
+        if t.rule.extras.averages and is_uncached(sums):
+            for k in range(row.size):
+                prefetch(<size_t>(sums.w + column(row, k) * sums.feature_step + c))
+
+
 cdef inline bint aim(Training* t, Row row, Direction* direction) noexcept nogil:
     """Find what this row's updates add. Returns whether the scaler may have changed any class's weights."""
     cdef bint changed = False
@@ -201,6 +211,7 @@ cdef inline Fault visit_two(Training* t, Row row, Visit* visit, double score, do
         if reordered:
             tighten_slack(t)
     if visit.update:
+        prefetch_sums(t, 0, row)
         aim(t, row, &direction)
         update(t, 0, row, &direction, sign * visit.step)
     slack[0] = current_slack(t, reordered)
@@ -255,6 +266,9 @@ cdef inline Fault visit_many(
         if slack[0] == INFINITY and not all_finite(scores, classes):
             return NOT_FINITE
         decide(t, visit, scores, 0, True, &rival)
+    if visit.update and not t.rule.extras.one_vs_rest:
+        prefetch_sums(t, visit.label, rows[r])
+        prefetch_sums(t, rival, rows[r])
     if visit.update:
         all_moved = aim(t, rows[r], &direction)
     if visit.update and not t.rule.extras.one_vs_rest:
