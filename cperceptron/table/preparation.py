@@ -138,7 +138,8 @@ class ColumnPreparation:
         """Dense float32 rows, or CSR ones if they are many and mostly zero. The scores are the same."""
         n_rows, nonzeros = len(columns[0]), sum(encoder.nonzeros for encoder in self.features.values())
         offsets = np.cumsum([0, *(encoder.width for encoder in self.features.values())]).tolist()
-        is_dense = self.n_features <= 2 * nonzeros or n_rows * self.n_features <= 2**22
+        # A small table trains dense in less time than importing SciPy takes.
+        is_dense = self.n_features <= 2 * nonzeros or n_rows * self.n_features <= 2**20
         dense = np.empty((n_rows * is_dense, self.n_features), np.float32)
         step = max(4000, 1_000_000 // nonzeros)
 
