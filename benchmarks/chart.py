@@ -24,7 +24,7 @@ STYLES = {
 def draw(results):
     """A panel for each set, on one thread, where every peer was timed."""
     rows = [row for row in results["good"] if row["threads"] == 1]
-    figure = Figure(figsize=(9.5, 6.6), layout="constrained")
+    figure = Figure(figsize=(9, 7), layout="constrained")
     legend = {}
     for ax, row in zip(figure.subplots(3, 3, sharex=True).flat, rows, strict=False):
         for name, (colour, marker) in STYLES.items():
@@ -37,11 +37,12 @@ def draw(results):
         ax.set_xticks([0.01, 0.1, 1, 10], ["10 ms", "0.1 s", "1 s", "10 s"])
         ax.xaxis.set_minor_locator(NullLocator())
         ax.yaxis.set_major_locator(MaxNLocator(4))
-        ax.margins(y=0.15)
+        ax.margins(0.08, 0.15)
         ax.grid(axis="x", color="0.92")
     figure.suptitle("Test accuracy (%) against the time of a default fit, on one thread")
-    figure.supxlabel("The dashed line is half a point under the best peer.", fontsize=9)
-    figure.legend(map(legend.get, STYLES), STYLES, loc="outside right center", frameon=False, fontsize=9)
+    note = "The dashed line is half a point under the best peer. A missing peer took over a minute."
+    place = {"loc": "outside lower center", "ncols": 4, "frameon": False}
+    figure.legend(map(legend.get, STYLES), STYLES, title=note, **place)
     return figure
 
 

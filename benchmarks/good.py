@@ -21,7 +21,9 @@ OURS = "cperceptron"
 CLOSE = 0.005  # to the best peer's test accuracy
 MEAN_TARGET, LEAST_TARGET = 15, 3
 TIME_LIMIT = 60  # seconds for one peer's fit
-CONTENDING = 2.5  # Peers that took this many times as long as the fastest good one are not timed again.
+# A first fit can be several times too slow, since its memory is fresh. So a good peer is timed again unless
+# it took both over this many seconds and over this many times as long as the fastest one.
+CONTENDING_SECONDS, CONTENDING_RATIO = 3, 2.5
 TEST_ROWS = 50_000
 
 
@@ -86,12 +88,13 @@ def _measure(args, table, name, split):
     best = max(finished, key=lambda peer: finished[peer]["accuracy"])
     bar = finished[best]["accuracy"] - CLOSE
     good = {peer: result["seconds"] for peer, result in finished.items() if result["accuracy"] >= bar}
-    field = {peer: PEERS[peer] for peer in good if good[peer] <= CONTENDING * min(good.values())}
+    slowest = max(CONTENDING_SECONDS, CONTENDING_RATIO * min(good.values()))
+    field = {peer: PEERS[peer] for peer in good if good[peer] <= slowest}
     calls = {key: partial(_fit, make, split) for key, make in {OURS: PerceptronClassifier, **field}.items()}
 
     for threads in args.thread_counts:
         with harness.threads(threads):
-            timings = harness.race(calls, args.repeats, budget=3)
+            timings = harness.race(calls, args.repeats, budget=6)
         ours = timings.pop(OURS)
         rival = min(timings, key=lambda peer: timings[peer].seconds)
         accuracy, speedup = _accuracy(ours.result, split), ours.speedup_over(timings[rival])
