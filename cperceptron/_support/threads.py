@@ -45,6 +45,8 @@ def _has_quota() -> bool:
 def count(n_jobs: int | None) -> int:
     """The threads that `n_jobs` allows. Negative values count back from all cores, as in joblib."""
     check_jobs(n_jobs)
+    if n_jobs == 1:  # Asking joblib takes as long as a small predict.
+        return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if "joblib" in sys.modules or _has_quota():  # Importing it takes a tenth of a second.
         with suppress(ImportError):
