@@ -27,6 +27,7 @@ check_old_cpus() {
         echo "$cpu picks $found"
         [[ $found == "${pair#*:}" ]] || fail "It should pick ${pair#*:}."
     done
+    export NPY_DISABLE_CPU_FEATURES=X86_V3 # QEMU 7.2 runs NumPy's AVX2 argsort wrongly
     for cpu in Nehalem Haswell; do
         heavy qemu-x86_64 -cpu $cpu,-check old/bin/python "${BITS[@]}"
     done
