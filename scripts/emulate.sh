@@ -72,7 +72,8 @@ check_windows() {
         quietly x86_64-w64-mingw32-gcc -shared -O2 -std=c11 -ffp-contract=off -Werror=vla -Werror=pointer-arith \
             -Werror=implicit-function-declaration -DCPERCEPTRON_SCALAR -DPy_LIMITED_API=0x030B0000 -DMS_WIN64 -D_UCRT \
             -Iwindows/include -Isource/cperceptron/_core translated/build/cperceptron/_core/$name.c \
-            -o $packages/cperceptron/_core/$name.pyd -nodefaultlibs windows/python3.dll -lmingw32 -lgcc -lmingwex -lucrt -lkernel32
+            -o $packages/cperceptron/_core/$name.pyd -nodefaultlibs windows/python3.dll \
+            -Wl,--start-group -lmingw32 -lgcc -lucrt -lmingwex -lkernel32 -Wl,--end-group
     done
     export WINEPREFIX=$WORK/wine WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase=n,b;winedbg.exe=d"
     quietly wine wineboot --init
